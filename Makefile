@@ -1,4 +1,33 @@
-.PHONY: tools
+# docs/development.md describes these targets.
+TOOLS := $(shell scripts/tools.sh dir)
+JSLINT := $(TOOLS)/jslint/node_modules
+# Set for each command, since the make of macOS ignores an exported PATH.
+RUN := PATH="$(TOOLS)/bin:$$PATH"
+FUZZTIME ?= 20s
+
+.PHONY: test lint chaos fuzz build tools
+.NOTPARALLEL:
+
+test: lint
+	$(RUN) scripts/test.sh -race ./...
+
+lint: tools
+	$(RUN) golangci-lint run
+	$(RUN) "$(JSLINT)/.bin/oxlint" --deny-warnings
+	$(RUN) "$(JSLINT)/.bin/tsc" --allowJs --checkJs --strict --noEmit --module nodenext --target es2024 \
+		--types node --typeRoots "$(JSLINT)/@types" plugin/dsh/*.js
+	$(RUN) selene --config scripts/selene/selene.toml --display-style quiet lua
+	$(RUN) shellcheck .ci/run scripts/*.sh
+	for os in darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done
+
+chaos: tools
+	CAMEL_TEST_STRICT=1 CAMEL_TEST_LONG=1 go test -count=1 -timeout 1h -v -run '^Test(Fleet|Chaos)' ./integration
+
+fuzz:
+	scripts/fuzz.sh $(FUZZTIME)
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/camel-coord
 
 tools:
 	@scripts/tools.sh

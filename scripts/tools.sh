@@ -84,6 +84,13 @@ need() {
     missing+=("$name:${conda:+ conda-forge \"$conda\";}${brew:+ brew \"$brew\";}${apt:+ apt \"$apt\";}")
 }
 
+# beside NAME COMPANION: links a program that was installed along with another.
+beside() {
+  local companion
+  companion=$(dirname "$(readlink "$tools/bin/$1")")/$2
+  [[ $(readlink "$tools/bin/$2") == "$companion" ]] || ln -sf "$companion" "$tools/bin/$2"
+}
+
 # packages NAME: installs scripts/NAME/package.json, unless its lockfile is unchanged.
 packages() {
   local from=$scripts/$1 to=$tools/$1
@@ -116,7 +123,8 @@ if ((${#missing[@]})); then
   exit 1
 fi
 
-# npm comes with Node, and must be the one that matches it.
-ln -sf "$(dirname "$(readlink "$tools/bin/node")")/npm" "$tools/bin/npm"
+beside node npm
+beside redis-server redis-cli
+[[ -x $tools/bin/gotestsum ]] || GOBIN=$tools/bin go install gotest.tools/gotestsum@v1.13.0
 packages harness
 packages jslint
