@@ -106,12 +106,12 @@ func (l Limit) validate() error {
 		return fmt.Errorf("model: %w", err)
 	}
 	unit, amount := l.Amount()
-	switch subject := l.subject(); {
+	switch {
 	case amount == 0:
 		return errors.New("needs one of requests, tokens and concurrent")
 	case amount < 0 || amount > MaxCount:
 		return fmt.Errorf("%s: must be from 1 to %d, not %d", unit, int64(MaxCount), amount)
-	case subject.Requests+subject.Tokens+subject.Concurrent != 1:
+	case l.Requests != 0 && unit != Requests, l.Concurrent != 0 && unit != Concurrent:
 		return errors.New("has more than one of requests, tokens and concurrent; give each its own entry")
 	case l.ReserveMaxTokens && unit != Tokens:
 		return errors.New("reserveMaxTokens: applies only to a limit on tokens")

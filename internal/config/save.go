@@ -37,7 +37,7 @@ func Save(path string, values map[string]string) error {
 }
 
 func edited(path string, values map[string]string) ([]byte, error) {
-	data, err := os.ReadFile(path) //nolint:gosec // the user names the file
+	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

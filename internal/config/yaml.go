@@ -34,7 +34,7 @@ var (
 )
 
 func readYAMLFile(path string) (*yaml.Node, error) {
-	file, err := os.Open(path) //nolint:gosec // the user names the file
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
