@@ -2,9 +2,11 @@
 package safetext
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -26,4 +28,22 @@ func Line(s string) string {
 		s = s[size:]
 	}
 	return line.String()
+}
+
+// JSON returns value as one line of JSON that is as safe to print as a [Line].
+// The encoder alone leaves DEL, C1 controls and direction overrides as they are.
+func JSON(value any) (string, error) {
+	data, err := json.Marshal(value)
+	var line strings.Builder
+	line.Grow(len(data))
+	for _, r := range string(data) {
+		if strconv.IsGraphic(r) {
+			line.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&line, `\u%04x`, unit)
+		}
+	}
+	return line.String(), err
 }

@@ -31,3 +31,10 @@ func FuzzLine(f *testing.F) {
 		}
 	})
 }
+
+func TestJSONEscapesWhatTheEncoderLeaves(t *testing.T) {
+	const want = `["通义\u001b\u007f\u009b\u202e\udb40\udc41"]`
+	if got, err := JSON([]string{"通义\x1b\x7f\u009b\u202e\U000e0041"}); got != want || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
