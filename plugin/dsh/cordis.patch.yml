@@ -1,0 +1,3 @@
+- insert:
+    - id: camel
+      name: dsh-camel-coord
