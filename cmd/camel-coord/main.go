@@ -16,6 +16,8 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newStoreCommand(),
+		newInstallCommand(),
+		newUninstallCommand(),
 		newVersionCommand(),
 	}
 }
