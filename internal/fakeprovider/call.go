@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strconv"
 	"time"
 )
+
+// TokensHeader lets a request name its true size, to make an estimate wrong on purpose.
+const TokensHeader = "Fake-Tokens"
 
 // Call is one request, as the provider saw it.
 type Call struct {
@@ -16,7 +20,7 @@ type Call struct {
 	Model  string
 	Stream bool
 	// Tokens is what the call is charged, and reported as its total usage: one
-	// for every four bytes of Body.
+	// for every four bytes of Body, unless the request sets [TokensHeader].
 	Tokens int
 	// Step counts from 1 within a turn. It is zero for a call that offers no tools.
 	Step int
@@ -44,6 +48,9 @@ func readCall(r *http.Request) (Call, error) {
 		return Call{}, err
 	}
 	call := Call{At: time.Now(), Header: r.Header, Body: body, Model: request.Model, Stream: request.Stream, Tokens: len(body) / 4}
+	if tokens, err := strconv.Atoi(r.Header.Get(TokensHeader)); err == nil {
+		call.Tokens = tokens
+	}
 	if len(request.Tools) == 0 {
 		call.Title = bytes.Contains(body, []byte("concise title"))
 		return call, nil
