@@ -103,6 +103,7 @@ packages() {
 }
 
 mkdir -p "$tools/bin"
+[[ -w $tools ]] || { say "cannot write to $tools: set CAMEL_TOOLS_DIR to another folder"; exit 1; }
 lock
 PATH=$tools/bin:$PATH
 
