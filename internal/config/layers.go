@@ -134,7 +134,7 @@ func (l *layer) read(key string, value any) error {
 	}
 	section, ok := value.(map[string]any)
 	if !ok && value != nil {
-		return fmt.Errorf("%s must hold keys and values, as in %q", cmp.Or(key, "the top level"), "redis: {url: ...}")
+		return fmt.Errorf("%s must hold keys and values, with a plain space after each colon, as in %q", cmp.Or(key, "the top level"), "redis: {url: ...}")
 	}
 	for _, child := range slices.Sorted(maps.Keys(section)) {
 		if err := l.read(strings.TrimPrefix(key+"."+child, "."), section[child]); err != nil {

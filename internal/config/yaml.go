@@ -75,10 +75,16 @@ func readYAML(r io.Reader) (*yaml.Node, error) {
 func syntaxError(err error) error {
 	message := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " ")
 	message = strings.TrimPrefix(message, "unmarshal errors: ")
-	if strings.Contains(message, "unknown anchor") || strings.Contains(message, "alphabetic or numeric") {
-		message += `; a value that starts with * needs quotes, as in "*:free"`
+	hint := ""
+	switch {
+	case strings.Contains(message, "unknown anchor"), strings.Contains(message, "alphabetic or numeric"):
+		hint = `; a value that starts with * needs quotes, as in "*:free"`
+	case strings.Contains(message, "cannot start any token"):
+		hint = "; look for a tab in the indentation, a ``` line, or an unquoted value that starts with @ or %"
+	case strings.Contains(message, "mapping values are not allowed"):
+		hint = "; look for wrong indentation, or a comment that does not start with #"
 	}
-	return hideURLs(fmt.Errorf("not valid YAML or JSON: %.200s", message))
+	return hideURLs(fmt.Errorf("not valid YAML or JSON: %.200s%s", message, hint))
 }
 
 // plainValue turns a document into the values that JSON has.
