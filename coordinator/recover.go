@@ -1,0 +1,122 @@
+package coordinator
+
+import (
+	"errors"
+	"time"
+
+	"github.com/camel-coord/camel-coord/lua"
+)
+
+const (
+	probeEvery = 250 * time.Millisecond
+	// rejoinTime lets the other processes tell the store what they sent, too.
+	rejoinTime = 4 * probeEvery
+)
+
+// recovery is one outage's dealings with the store. It owns the remote engine until
+// it hands admission back.
+type recovery struct {
+	c *Coordinator
+	// lost is the round whose reply never came, until it is accounted for.
+	lost *round
+	call *lua.Call
+	// until is when admission may go back to the store. It is zero while that is away.
+	until time.Time
+	// shareUntil is when a store that came back empty has seen a whole window.
+	shareUntil time.Time
+}
+
+func (c *Coordinator) recover(lost *round) {
+	// An empty call under the lost one's number fetches its reply if it ran, and
+	// keeps it from running later if it did not.
+	r := &recovery{c: c, lost: lost, call: &lua.Call{Client: c.id, Sequence: lost.call.Sequence, Born: lost.call.Born}}
+	for !r.step() {
+		if !c.sleep(probeEvery) {
+			return
+		}
+	}
+}
+
+// step makes one call, and reports whether admission is back with the store.
+func (r *recovery) step() bool {
+	c := r.c
+	reply, err := c.remote.send(r.call)
+	if err == nil && reply.Emptied {
+		reply, err = r.refill()
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if errors.Is(err, ErrNewerFormat) {
+		r.handBack() // the next admission reports it
+		return true
+	}
+	if err != nil {
+		c.link.state, c.link.cause, r.until = StateOutage, causeOf(err), time.Time{}
+		return false
+	}
+	refunds := r.refundLost(reply)
+	now := time.Now()
+	if r.until.IsZero() {
+		c.link.state, r.until = StateRecovering, now.Add(rejoinTime)
+	}
+	if refunds == nil && (c.active == nil || (now.After(r.until) && now.After(r.shareUntil))) {
+		r.handBack()
+		return true
+	}
+	r.call = &lua.Call{Settlements: refunds, Backlog: c.outbox.takeBacklog(now), Holds: c.holds.all()}
+	c.remote.number(c.id, r.call)
+	return false
+}
+
+// refill puts this process's copies into a store that came back empty.
+func (r *recovery) refill() (*lua.Reply, error) {
+	c := r.c
+	c.mu.Lock()
+	copies := c.copies(true)
+	c.mu.Unlock()
+	restored, err := c.remote.restore(copies)
+	if err != nil {
+		return nil, err
+	}
+	var longest int64
+	for _, copied := range copies.Routes {
+		longest = max(longest, copied.HoldMs)
+	}
+	r.shareUntil = time.Now().Add(fromMs(restored.Born + longest - restored.Now))
+	c.remote.born, r.call.Born = restored.Born, restored.Born
+	return c.remote.send(r.call)
+}
+
+// refundLost gives back what the lost round was granted, since nobody got it.
+func (r *recovery) refundLost(reply *lua.Reply) (refunds []lua.Settlement) {
+	lost := r.lost
+	r.lost = nil
+	if lost == nil || len(reply.Answers) != len(lost.offers) {
+		return nil
+	}
+	for i, answer := range reply.Answers {
+		if answer.Granted == 0 {
+			continue
+		}
+		ask := &lost.call.Asks[i]
+		refund := lua.Settlement{
+			Route: ask.Route, Receipt: answer.Receipt, Granted: reply.Now, Proven: answer.Granted, Refunded: answer.Granted,
+		}
+		for index := range answer.Granted {
+			refund.Tokens -= ask.Cost(index, answer.Reserved)
+		}
+		refunds = append(refunds, refund)
+	}
+	return refunds
+}
+
+func (r *recovery) handBack() {
+	c := r.c
+	c.link.state, c.link.cause, c.link.since = StateOK, "", time.Now()
+	for _, rt := range c.routes {
+		rt.snapshotDue = time.Time{}
+	}
+	c.switchTo(c.remote)
+	c.opts.Logger.Info(c.opts.Store + " is back; pacing with the team again")
+}
