@@ -5,7 +5,7 @@ JSLINT := $(TOOLS)/jslint/node_modules
 RUN := PATH="$(TOOLS)/bin:$$PATH"
 FUZZTIME ?= 20s
 
-.PHONY: test lint chaos fuzz build tools
+.PHONY: test lint chaos fuzz build dist tools
 .NOTPARALLEL:
 
 test: lint
@@ -28,6 +28,10 @@ fuzz:
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/camel-coord
+
+dist:
+	rm -rf dist
+	CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath" go run ./scripts/dist $(DISTFLAGS)
 
 tools:
 	@scripts/tools.sh
