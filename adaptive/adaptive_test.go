@@ -1,7 +1,11 @@
 package adaptive
 
 import (
+	"encoding/json"
 	"testing"
+	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/camel-coord/camel-coord/policy"
 )
@@ -44,6 +48,11 @@ func (l *learner) refuse(at int64, accepted int) string {
 	return l.observe(Observation{Now: at, GrantedAt: at - 1, Refused: true, InWindow: accepted, Waiting: true})
 }
 
+// tell reports a refusal that names a wait.
+func (l *learner) tell(at int64, accepted int) string {
+	return l.observe(Observation{Now: at, GrantedAt: at - 1, Refused: true, InWindow: accepted, Wait: time.Second, HasWait: true})
+}
+
 func (l *learner) want(t *testing.T, limit int) {
 	t.Helper()
 	if l.Limit != limit {
@@ -84,7 +93,7 @@ func TestBoundsNeverRewriteTheSharedLimit(t *testing.T) {
 
 func TestSuccessesInSteadyStateWriteNothing(t *testing.T) {
 	for _, l := range []*learner{newAIMD(), newMeasured()} {
-		l.refuse(0, 8)
+		l.tell(0, 8)
 		l.succeed(second)
 		settled := l.State
 		for at := 2 * second; at < minute; at += second {
@@ -93,4 +102,32 @@ func TestSuccessesInSteadyStateWriteNothing(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAnyHistoryKeepsTheStateSound(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		l := rapid.SampledFrom([]func() *learner{newAIMD, newMeasured}).Draw(t, "strategy")()
+		l.settings.MinRequests, l.settings.MaxRequests, l.Limit = 2, 60, 10
+		now := int64(0)
+		for range 60 {
+			now += rapid.Int64Range(1, 4*minute).Draw(t, "pause")
+			o := Observation{
+				Now: now, GrantedAt: now - rapid.Int64Range(0, minute).Draw(t, "age"),
+				Refused: rapid.Bool().Draw(t, "refused"), HasWait: rapid.Bool().Draw(t, "wait"),
+				InWindow: rapid.IntRange(0, 80).Draw(t, "count"), Waiting: true,
+			}
+			if !o.Refused {
+				o.Successes = rapid.IntRange(1, 5).Draw(t, "successes")
+			}
+			before := l.Limit
+			l.observe(o)
+			if l.Limit < 2 || l.Limit > 60 || o.Refused && l.Limit > before || !o.Refused && l.Limit < before {
+				t.Fatalf("%+v took the limit from %d to %d", o, before, l.Limit)
+			}
+			var stored State
+			if data, err := json.Marshal(l.State); err != nil || json.Unmarshal(data, &stored) != nil || stored != l.State {
+				t.Fatalf("%+v came back from JSON as %+v", l.State, stored)
+			}
+		}
+	})
 }

@@ -9,19 +9,31 @@ type State struct {
 	Limit int `json:"limit"`
 	// Known is the declared or stated limit that Limit last started from.
 	Known int `json:"known,omitempty"`
-	// CutAt is when a refusal last lowered Limit. Refusals of requests granted
-	// by then belong to the same overload.
+	// CutAt is when the last overload began. Refusals of requests granted by then
+	// belong to it.
 	CutAt int64 `json:"cutAt,omitempty"`
-	// Since is the start of the stretch without a refusal that is being timed.
+	// Since is the start of aimd's current window, or of measured's pause or probe.
 	Since int64 `json:"since,omitempty"`
 
 	// Clean counts aimd's completed windows since Limit last changed.
 	Clean int `json:"clean,omitempty"`
 
-	// Step is how far measured's running probe raised Limit, or zero.
+	// The rest is measured's.
+
+	// Settled is false while Limit grows with every success.
+	Settled bool `json:"settled,omitempty"`
+	// Mark is the count at which raising Limit was found to draw a refusal.
+	Mark int `json:"mark,omitempty"`
+	// Step is how far the running probe raised Limit, or zero.
 	Step int `json:"step,omitempty"`
-	// Misses counts measured's failed probes in a row.
+	// Misses counts the probes in a row that found no more quota.
 	Misses int `json:"misses,omitempty"`
+	// Streak counts the refusals since a later request succeeded.
+	Streak int `json:"streak,omitempty"`
+	// Noisy means that the provider also refuses requests well within its quota.
+	Noisy bool `json:"noisy,omitempty"`
+	// FellAt is when the quota was last seen to shrink.
+	FellAt int64 `json:"fellAt,omitempty"`
 }
 
 // Next returns the state after an observation by a task with settings a. It
