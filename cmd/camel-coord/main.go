@@ -19,6 +19,7 @@ func commands() []*cobra.Command {
 		newStoreCommand(),
 		newInstallCommand(),
 		newUninstallCommand(),
+		newClassifyCommand(),
 		newVersionCommand(),
 	}
 }
