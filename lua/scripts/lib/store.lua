@@ -5,6 +5,9 @@ local store = {}
 local FORMAT = 1
 local META_LIFE = 7 * 86400000
 local MGET_CHUNK = 1000
+-- A document's own `expires` decides. Its key lives longer, since the embedded store
+-- can expire keys a little early.
+local KEY_SLACK = 10000
 
 store.input = cjson.decode(ARGV[1])
 store.prefix = string.sub(KEYS[1], 1, -#'meta' - 1)
@@ -77,7 +80,7 @@ function store.commit()
   for name in pairs(changed) do
     local document = documents[name]
     if (document.expires or 0) > now then
-      redis.call('SET', prefix .. name, cjson.encode(document), 'PX', document.expires - now)
+      redis.call('SET', prefix .. name, cjson.encode(document), 'PX', document.expires - now + KEY_SLACK)
     else
       redis.call('DEL', prefix .. name)
     end
