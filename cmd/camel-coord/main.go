@@ -20,6 +20,7 @@ func commands() []*cobra.Command {
 		newInstallCommand(),
 		newUninstallCommand(),
 		newClassifyCommand(),
+		newPluginCommand(),
 		newVersionCommand(),
 	}
 }
