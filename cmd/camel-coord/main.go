@@ -21,6 +21,7 @@ func commands() []*cobra.Command {
 		newUninstallCommand(),
 		newClassifyCommand(),
 		newPluginCommand(),
+		newServeCommand(),
 		newVersionCommand(),
 	}
 }
