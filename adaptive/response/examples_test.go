@@ -36,6 +36,7 @@ var generalExamples = []example{
 	{name: "a wait in Chinese", status: 429, body: message("请求过于频繁，请 15 秒后重试"), want: "rate wait=15s"},
 	{name: "an offer is not a limit", status: 429, body: message("Slow down. Upgrade for a limit of 5000 requests per day."), want: "rate"},
 	{name: "a wait in words", status: 429, body: message("Try again in 2 minutes and 5 seconds."), want: "rate wait=2m5s"},
+	{name: "no-break spaces", status: 429, body: "retry in\u00a05\u00a0s", want: "rate wait=5s"},
 	{name: "a wait in a field", status: 429, body: `{"detail":"Request was throttled.","retry_after":4}`, want: "rate wait=4s"},
 	{name: "milliseconds come first", status: 429, headers: "retry-after: 2; retry-after-ms: 1500", want: "rate wait=1.5s"},
 	{name: "concurrency", status: 429, body: message("Too many concurrent requests"), want: "concurrency"},

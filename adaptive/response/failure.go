@@ -69,7 +69,8 @@ func failureOf(r Response) (f failure, failed bool) {
 	maps.Copy(f.header, r.Header)
 	var text strings.Builder
 	f.collect(root, &text, maxDepth)
-	f.text, f.words = strings.ToLower(text.String()), toWords(text.String())
+	plain := strings.ReplaceAll(text.String(), "\u00a0", " ") // as copied from a web page
+	f.text, f.words = strings.ToLower(plain), toWords(plain)
 	return f, true
 }
 
