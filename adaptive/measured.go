@@ -118,6 +118,9 @@ func (s *State) refused(o Observation, a policy.Adaptive) {
 		if s.Mark == s.Limit+1 {
 			s.Mark = s.Limit
 		}
+		if convincing && !s.Settled {
+			s.Settled, s.Since = true, o.Now
+		}
 	case !s.Settled || s.Step > 0:
 		s.endRaise(o, a, convincing)
 	case !s.Noisy:

@@ -38,6 +38,7 @@ func TestOneOverloadCorrectsTheCountByItsOwnRefusals(t *testing.T) {
 	for inFlight := 9; inFlight >= 3; inFlight-- {
 		l.observe(Observation{Now: second, Refused: true, InWindow: inFlight})
 	}
+	l.succeed(2 * second)
 	l.want(t, 3)
 	// By the time of a slow refusal, the window has moved on.
 	l.observe(Observation{Now: minute + second, Refused: true, InWindow: 0})

@@ -30,20 +30,20 @@ func (e example) response() Response {
 }
 
 func summary(v Verdict) string {
-	s := string(v.Class)
+	parts := []string{string(v.Class)}
 	if v.AboutTokens {
-		s += " tokens"
+		parts = append(parts, "tokens")
 	}
 	if v.Pool != "" {
-		s += " pool=" + v.Pool
+		parts = append(parts, "pool="+v.Pool)
 	}
 	if v.HasWait {
-		s += " wait=" + v.Wait.String()
+		parts = append(parts, "wait="+v.Wait.String())
 	}
 	for _, l := range v.Limits {
-		s += fmt.Sprintf(" [%d %s/%s%s]", l.Limit, l.Unit, l.Window, strings.TrimRight(" "+l.Pool, " "))
+		parts = append(parts, fmt.Sprintf("[%d %s/%s%s]", l.Limit, l.Unit, l.Window, strings.TrimRight(" "+l.Pool, " ")))
 	}
-	return s
+	return strings.Join(parts, " ")
 }
 
 func check(t *testing.T, examples []example) {
