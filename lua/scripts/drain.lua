@@ -4,6 +4,7 @@
 -- ARGV[1]  a Call, as JSON (call.go)
 -- reply    a Reply, as JSON
 local admit = require('admit')
+local names = require('names')
 local route = require('route')
 local store = require('store')
 
@@ -15,7 +16,7 @@ local NONE = {}
 local input = store.input
 local replyName = 'reply:' .. input.client
 
-local wanted, affected = { 'meta', replyName, 'log:account', 'queue:account' }, {}
+local wanted, affected = { 'meta', replyName, names.account.log, names.account.queue }, {}
 for _, field in ipairs({ 'commits', 'outcomes', 'settlements', 'holds', 'backlog', 'asks' }) do
   for _, item in ipairs(input[field] or NONE) do
     item.route = route.open(item.provider, item.model, wanted)

@@ -18,13 +18,13 @@ local input, now = store.input, store.now
 local waiters, seenQueues = {}, {}
 
 local function gatherWaiters(scope)
-  if seenQueues[scope] or not store.text('queue:' .. scope) then
+  if seenQueues[scope] or not store.text(scope.queue) then
     return
   end
   seenQueues[scope] = true
   for _, ticket in pairs(queue.open(scope).tickets) do
     local waiting = { ticket = ticket }
-    store.append(waiters, names.route(ticket.provider, ticket.model), {
+    store.append(waiters, names.route(ticket.provider, ticket.model).name, {
       member = ticket.member,
       task = line.task(waiting, 1),
       waitedMs = now - line.since(waiting, 1),
@@ -69,7 +69,7 @@ local function describeStates(on, report)
 end
 
 local function describe(on)
-  local record = store.get(route.load(on).scope)
+  local record = store.get(route.load(on).own.name)
   local report = { provider = on.provider, model = on.model, idleMs = now - (record.seen or now) }
   for host, expires in pairs(record.hosts or {}) do
     if expires > now then
@@ -87,14 +87,14 @@ local function describe(on)
   end
   describeStates(on, report)
   report.members = log.members(on.log, record.pace and record.pace.windowMs or DEFAULT_WINDOW, MEMBER_ENTRIES)
-  for _, scope in ipairs({ on.scope, on.providerScope, names.account }) do
+  for _, scope in ipairs(on.scopes) do
     gatherWaiters(scope)
   end
-  report.waiters = waiters[on.scope]
+  report.waiters = waiters[on.own.name]
   return report
 end
 
-local routes, wanted = {}, { 'meta', 'log:account', 'queue:account' }
+local routes, wanted = {}, { 'meta', names.account.log, names.account.queue }
 if input.provider then
   routes[1] = route.open(input.provider, input.model, wanted)
 end

@@ -11,16 +11,16 @@ local REMEMBERED_FOR = 7 * 86400000
 
 local input, now = store.input, store.now
 local index = store.prefix .. 'routes'
-local providerScope = names.provider(input.provider)
-local target = names.route(input.provider, input.model or '')
+local provider = names.provider(input.provider)
+local target = input.model and names.route(input.provider, input.model) or provider
 
 store.open()
 
-local scopes = { target }
+local scopes = { target.name }
 if not input.model then
   scopes = {}
   for _, scope in ipairs(redis.call('ZRANGE', index, 0, -1)) do
-    if string.sub(scope, 1, #target) == target then
+    if string.sub(scope, 1, #provider.routes) == provider.routes then
       scopes[#scopes + 1] = scope
     end
   end
@@ -33,11 +33,11 @@ for _, scope in ipairs(scopes) do
   store.drop('state:' .. scope)
 end
 
-local pools = store.get('state:' .. providerScope).pools or {}
+local pools = store.get(provider.state).pools or {}
 for pattern in pairs(pools) do
   if not input.model or names.matches(pattern, input.model) then
     pools[pattern] = nil
-    store.save('state:' .. providerScope)
+    store.save(provider.state)
   end
 end
 
@@ -49,7 +49,7 @@ for scope, at in pairs(resets.at) do
     resets.at[scope] = nil
   end
 end
-resets.at[input.model and target or providerScope] = now
+resets.at[target.name] = now
 store.save('resets', now + REMEMBERED_FOR)
 
 store.commit()

@@ -63,7 +63,7 @@ end
 local resets = store.get('resets').at or {}
 for _, copy in ipairs(input.routes or {}) do
   local on = route.open(copy.provider, copy.model)
-  if copy.at > math.max(resets[on.scope] or 0, resets[on.providerScope] or 0) then
+  if copy.at > math.max(resets[on.own.name] or 0, resets[on.wide.name] or 0) then
     restoreStates(on, copy)
     presence.list(on)
   end

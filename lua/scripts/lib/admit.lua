@@ -1,7 +1,6 @@
 -- Answers the caller's asks, and re-plans the queues that this call has affected.
 local charge = require('charge')
 local line = require('line')
-local names = require('names')
 local route = require('route')
 local store = require('store')
 
@@ -9,10 +8,9 @@ local admit = {}
 
 -- Adds the route's occupied queues to `scopes`. Returns true if there are any.
 local function contended(on, scopes)
-  on.queues = on.queues or { on.scope, on.providerScope, names.account }
   local any = false
-  for _, scope in ipairs(on.queues) do
-    if scopes[scope] or store.text('queue:' .. scope) then
+  for _, scope in ipairs(on.scopes) do
+    if scopes[scope] or store.text(scope.queue) then
       scopes[scope], any = true, true
     end
   end
@@ -30,7 +28,7 @@ local function isFirm(asked, found)
 end
 
 local function answerFor(asked)
-  local answer = { granted = asked.taken, receipt = asked.receipt, slots = asked.slots }
+  local answer = { granted = asked.taken, receipt = asked.receipt or nil, slots = asked.slots }
   if asked.taken > 0 and asked.route.reservesMaxTokens then
     answer.reserved = true
   end

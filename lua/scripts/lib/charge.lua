@@ -2,19 +2,19 @@
 local line = require('line')
 local meters = require('meters')
 local names = require('names')
+local store = require('store')
 
 local charge = {}
 
+-- Returns the meter's batch for a member. A meter's batches are chained by `other`.
 local function batchIn(batches, meter, member)
-  local byMember = batches[meter]
-  if not byMember then
-    byMember = {}
-    batches[meter] = byMember
+  local batch = batches[meter]
+  while batch and batch.member ~= member do
+    batch = batch.other
   end
-  local batch = byMember[member]
   if not batch then
-    batch = { requests = 0, tokens = 0, ago = 0, member = member }
-    byMember[member] = batch
+    batch = { requests = 0, tokens = 0, ago = 0, member = member, other = batches[meter], position = false }
+    batches[meter] = batch
   end
   return batch
 end
@@ -24,7 +24,11 @@ local function add(batches, granted, meter)
   local batch = batchIn(batches, meter, meter == granted.route.log and granted.ticket.member or '')
   batch.requests = batch.requests + granted.taken
   batch.tokens = batch.tokens + granted.tokens
-  granted.batches[meter] = batch
+  if meter.holders then
+    store.append(granted, 'slots', meter.name)
+  else
+    granted.receipt[meter.name] = batch
+  end
 end
 
 -- A task's log is kept even while no policy checks it, since its scope may change.
@@ -32,7 +36,7 @@ local function addTasks(batches, granted)
   for index = 1, granted.taken do
     local task = line.task(granted, index)
     if task ~= '' then
-      local batch = batchIn(batches, meters.open('log:' .. names.task(granted.route, task)), '')
+      local batch = batchIn(batches, meters.open(names.taskLog(granted.route, task)), '')
       batch.requests = batch.requests + 1
     end
   end
@@ -43,33 +47,28 @@ end
 function charge.grants(lines)
   local batches = {}
   for _, granted in ipairs(lines) do
-    granted.batches = {}
+    granted.receipt = {}
     for meter in pairs(granted.route.meters) do
       add(batches, granted, meter)
     end
     if granted.allowance then
       add(batches, granted, granted.allowance)
     end
-    if granted.pace and not granted.batches[granted.pace.meter] then
+    if granted.pace and granted.pace.scope == 'task-route' then
       add(batches, granted, granted.pace.meter)
     elseif granted.ticket.tasks then
       addTasks(batches, granted)
     end
   end
-  for meter, byMember in pairs(batches) do
-    meter.requests, meter.tokens = 0, 0
-    for _, batch in pairs(byMember) do
+  for meter, batch in pairs(batches) do
+    while batch do
       batch.position = meter.kind.charge(meter, batch)
+      batch = batch.other
     end
   end
   for _, granted in ipairs(lines) do
-    granted.receipt = {}
-    for meter, batch in pairs(granted.batches) do
-      granted.receipt[meter.name] = batch.position
-      if meter.holders then
-        granted.slots = granted.slots or {}
-        granted.slots[#granted.slots + 1] = meter.name
-      end
+    for name, batch in pairs(granted.receipt) do
+      granted.receipt[name] = batch.position
     end
   end
 end

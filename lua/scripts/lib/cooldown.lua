@@ -28,9 +28,9 @@ end
 -- of the document that holds it.
 function cooldown.stateOf(route, pool)
   if not pool then
-    return store.get('state:' .. route.scope), 'state:' .. route.scope
+    return store.get(route.own.state), route.own.state
   end
-  local name = 'state:' .. route.providerScope
+  local name = route.wide.state
   local provider = store.get(name)
   provider.pools = provider.pools or {}
   provider.pools[pool] = provider.pools[pool] or {}
@@ -81,7 +81,7 @@ function cooldown.refused(route, outcome)
     rest(route, outcome)
   end
   narrowGate(route.state, outcome, ends)
-  store.save('state:' .. route.scope, cooldown.refresh(route.state))
+  store.save(route.own.state, cooldown.refresh(route.state))
 end
 
 -- Only a request sent after a refusal says anything about it.
@@ -99,7 +99,7 @@ function cooldown.succeeded(route, outcome)
         state.gate = gate.spacing > gate.window / 1000 and gate or nil
       end
       cooldown.refresh(state)
-      store.save('state:' .. (index == 1 and route.scope or route.providerScope))
+      store.save(index == 1 and route.own.state or route.wide.state)
     end
   end
 end

@@ -10,7 +10,7 @@ local CLEARED_LIFE = 30 * 86400000
 function limits.replace(document)
   for _, version in ipairs({ store.get('limits'), document }) do
     for _, limit in ipairs(version.list or {}) do
-      store.drop('declared:' .. names.provider(limit.provider))
+      store.drop(names.provider(limit.provider).declared)
     end
   end
   if document.list then

@@ -12,7 +12,10 @@ local NONE = {}
 -- `ticket` is an ask, or what a queue remembers of one.
 function line.open(ticket, own)
   local on = route.load(ticket.route or route.open(ticket.provider, ticket.model))
-  local self = { ticket = ticket, route = on, own = own, rules = NONE, taken = 0, tokens = 0, home = on.scope }
+  local self = {
+    ticket = ticket, route = on, own = own, home = on.own,
+    pace = false, rules = NONE, taken = 0, tokens = 0, receipt = false,
+  }
   if ticket.pace then
     self.pace = pace.rule(on, ticket.pace, line.task(self, 1))
     self.rules = { self.pace, unpack(on.rules) }
@@ -20,7 +23,7 @@ function line.open(ticket, own)
     if ticket.pace.scope == 'global' then
       self.home = names.account
     elseif ticket.pace.scope == 'provider' or on.pooled then
-      self.home = on.providerScope
+      self.home = on.wide
     end
   end
   if ticket.share then
@@ -48,24 +51,27 @@ function line.cost(self, index)
   return (field(self, 'tokens', index) or 0) + reserved
 end
 
+local function promise(meter, count, tokens, lease)
+  meter.requests = meter.requests + count
+  meter.tokens = meter.tokens + tokens
+  if lease then
+    meter.lease = math.min(meter.lease or lease, lease)
+  end
+end
+
 -- Promises slots to the line's next requests. `lease` is when the promise lapses
 -- if it is made to another process.
 function line.take(self, count, tokens, lease)
   self.taken = self.taken + count
   self.tokens = self.tokens + tokens
-  local function promise(meter)
-    meter.requests = meter.requests + count
-    meter.tokens = meter.tokens + tokens
-    meter.lease = lease and math.min(meter.lease or lease, lease) or meter.lease
-  end
   for meter in pairs(self.route.meters) do
-    promise(meter)
+    promise(meter, count, tokens, lease)
   end
   if self.pace and not self.route.meters[self.pace.meter] then
-    promise(self.pace.meter)
+    promise(self.pace.meter, count, tokens, lease)
   end
   if self.allowance then
-    promise(self.allowance)
+    promise(self.allowance, count, tokens, lease)
   end
 end
 

@@ -14,12 +14,12 @@ local log = { MARGIN = 1000 }
 local MIN_KEEP = 60000
 local UPKEEP_EVERY = 5000
 local CHUNK = 32
+local NONE = {}
 
 local now = store.now
 
-local function encode(entry)
-  return string.format('%d %d %d %d %d %s',
-    entry.granted, entry.due, entry.requests, entry.unproven, entry.tokens, entry.member)
+local function encode(granted, due, requests, unproven, tokens, member)
+  return string.format('%d %d %d %d %d %s', granted, due, requests, unproven, tokens, member)
 end
 
 local function decode(text)
@@ -115,7 +115,7 @@ end
 -- renews the lifetime of both keys.
 local function upkeep(meter)
   local header = meter.header
-  local cursors, keep = header.cursors or {}, MIN_KEEP
+  local cursors, keep = header.cursors or NONE, MIN_KEEP
   header.cursors = nil
   for _, cursor in ipairs(cursors) do
     if cursor.asked + 2 * math.max(cursor.span, MIN_KEEP) > now then
@@ -137,7 +137,7 @@ end
 local function cursorFor(meter, span)
   local header = meter.header
   local cursor
-  for _, candidate in ipairs(header.cursors or {}) do
+  for _, candidate in ipairs(header.cursors or NONE) do
     if candidate.span == span then
       cursor = candidate
     end
@@ -178,17 +178,10 @@ end
 function log.charge(meter, batch)
   local header = meter.header
   local due = now - batch.ago + log.MARGIN
-  local length = redis.call('RPUSH', meter.list, encode({
-    granted = now,
-    due = due,
-    requests = batch.requests,
-    unproven = batch.requests,
-    tokens = batch.tokens,
-    member = batch.member,
-  }))
+  local length = redis.call('RPUSH', meter.list, encode(now, due, batch.requests, batch.requests, batch.tokens, batch.member))
   local position = header.first + length - 1
   meter.entries = nil
-  for _, cursor in ipairs(header.cursors or {}) do
+  for _, cursor in ipairs(header.cursors or NONE) do
     -- A list of one entry is new, even if the cursor remembers a deleted one.
     if length == 1 or not cursor.due then
       cursor.at, cursor.due, cursor.requests, cursor.tokens = position, due, 0, 0
@@ -220,8 +213,9 @@ function log.settle(meter, position, change)
       entry.due = math.min(entry.due, math.max(now + 1 - change.ago, entry.granted))
     end
   end
-  redis.call('LSET', meter.list, position - meter.header.first, encode(entry))
-  for _, cursor in ipairs(meter.header.cursors or {}) do
+  redis.call('LSET', meter.list, position - meter.header.first,
+    encode(entry.granted, entry.due, entry.requests, entry.unproven, entry.tokens, entry.member))
+  for _, cursor in ipairs(meter.header.cursors or NONE) do
     if position == cursor.at or (position > cursor.at and (requests ~= 0 or tokens ~= 0)) then
       cursor.requests = cursor.requests + requests
       cursor.tokens = cursor.tokens + tokens

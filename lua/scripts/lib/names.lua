@@ -1,5 +1,5 @@
 -- Names of scopes, which key names are made of, and model patterns.
-local names = { account = 'account' }
+local names = {}
 
 local function hex(character)
   return string.format('%%%02X', string.byte(character))
@@ -13,23 +13,41 @@ local function escape(text)
   return (string.gsub(text, '[^%w%._/%-]', hex))
 end
 
+-- A scope is a set of requests, with the names of the documents that it has.
+local function scopeNamed(name)
+  return { name = name, log = 'log:' .. name, queue = 'queue:' .. name, state = 'state:' .. name }
+end
+
+names.account = scopeNamed('account')
+
+local providers = {}
+
+-- Returns a provider's scope, and whether this is the call's first use of it.
 function names.provider(provider)
-  return 'provider:' .. escape(provider)
+  local scope = providers[provider]
+  if scope then
+    return scope, false
+  end
+  local escaped = escape(provider)
+  scope = scopeNamed('provider:' .. escaped)
+  scope.declared, scope.routes = 'declared:' .. scope.name, 'route:' .. escaped .. ':'
+  providers[provider] = scope
+  return scope, true
 end
 
 function names.route(provider, model)
-  return 'route:' .. escape(provider) .. ':' .. escape(model)
+  return scopeNamed(names.provider(provider).routes .. escape(model))
 end
 
-function names.task(route, task)
-  return route.scope .. ':task:' .. escape(task)
+function names.taskLog(route, task)
+  return route.own.log .. ':task:' .. escape(task)
 end
 
 function names.pool(route, pattern)
   if pattern == '*' then
-    return route.providerScope
+    return route.wide.name
   end
-  return route.providerScope .. ':pool:' .. escape(pattern)
+  return route.wide.name .. ':pool:' .. escape(pattern)
 end
 
 function names.day(scope, zone)

@@ -132,7 +132,7 @@ function obstacle.passed(waiting)
       probed[period] = true
       if waiting.own then
         period.probeAt = now + cooldown.PROBE_EVERY
-        store.save('state:' .. (index == 1 and waiting.route.scope or waiting.route.providerScope))
+        store.save(index == 1 and waiting.route.own.state or waiting.route.wide.state)
       end
     end
   end

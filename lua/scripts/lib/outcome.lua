@@ -36,7 +36,7 @@ local function state(on, limit)
 end
 
 local function noteHost(on, host)
-  local record = store.get(on.scope)
+  local record = store.get(on.own.name)
   local hosts, count = record.hosts or {}, 0
   if not record.expires or (hosts[host] or 0) > now + HOST_LIFE / 2 then
     return
@@ -49,7 +49,7 @@ local function noteHost(on, host)
   end
   hosts[host] = now + HOST_LIFE
   record.hosts = hosts
-  store.save(on.scope)
+  store.save(on.own.name)
 end
 
 -- Returns the indexes of the stated limits that are news.
@@ -70,7 +70,7 @@ function outcome.take(report)
   end
   if report.class ~= 'ok' or answer.news then
     -- The route's rules and pools may have changed.
-    on.rules = nil
+    on.rules = false
   end
   return answer
 end
@@ -110,7 +110,7 @@ function outcome.commit(commit)
       changed = old and old.limit == commit.limit and old.changed or now,
       expires = expires,
     }
-    store.save('state:' .. on.scope, expires)
+    store.save(on.own.state, expires)
     answer.stored = true
   end
   describeLearned(on, settings, answer)

@@ -49,11 +49,11 @@ function pace.rule(route, settings, task)
   if settings.strategy then
     adapt(rule, route, settings)
   elseif settings.scope == 'global' then
-    rule.meter = meters.open('log:' .. names.account)
+    rule.meter = meters.open(names.account.log)
   elseif settings.scope == 'provider' then
-    rule.meter = meters.open('log:' .. route.providerScope)
+    rule.meter = meters.open(route.wide.log)
   elseif settings.scope == 'task-route' then
-    rule.meter = meters.open('log:' .. names.task(route, task or ''))
+    rule.meter = meters.open(names.taskLog(route, task or ''))
   end
   return rule
 end

@@ -45,7 +45,7 @@ local function turnsOf(lines, queues)
   table.sort(lines, older)
   for _, waiting in ipairs(lines) do
     local member = waiting.ticket.member
-    local key = waiting.home .. ' ' .. member
+    local key = waiting.home.name .. ' ' .. member
     if not byMember[key] then
       byMember[key] = { served = queues[waiting.home].served[member] or 0, head = 1 }
       turns[#turns + 1] = byMember[key]
@@ -191,7 +191,7 @@ function plan.run(scopes, own, reply)
       table.insert(joining[waiting.home], queue.ticketFor(waiting))
     end
     if waiting.own and waiting.taken > 0 then
-      for _, scope in ipairs(waiting.route.queues) do
+      for _, scope in ipairs(waiting.route.scopes) do
         if queues[scope] then
           strict.record(waiting, queues[scope].paces)
         end

@@ -27,14 +27,14 @@ end
 
 -- Lists a route, unless the account has too many.
 function presence.list(route, settings)
-  local record = store.get(route.scope)
+  local record = store.get(route.own.name)
   if not record.expires and not hasRoom() then
     return false
   end
   record.provider, record.model, record.seen = route.provider, route.model, now
   record.pace = settings or record.pace
-  store.save(route.scope, math.max(now + LISTED_FOR, store.get('state:' .. route.scope).expires or 0))
-  redis.call('ZADD', index, record.expires, route.scope)
+  store.save(route.own.name, math.max(now + LISTED_FOR, store.get(route.own.state).expires or 0))
+  redis.call('ZADD', index, record.expires, route.own.name)
   if redis.call('PTTL', index) < record.expires - now then
     redis.call('PEXPIRE', index, record.expires - now)
   end
@@ -45,7 +45,7 @@ function presence.renewLearned(route, settings)
   local learned = settings and settings.strategy and pace.learned(route, settings)
   if learned then
     learned.expires = math.max(learned.expires, now + settings.ttlMs)
-    store.save('state:' .. route.scope, learned.expires)
+    store.save(route.own.state, learned.expires)
   end
 end
 
@@ -79,12 +79,12 @@ end
 function presence.snapshot(waiting)
   local route = waiting.route
   local snapshot = {
-    home = waiting.home,
-    state = copyOf('state:' .. route.scope),
-    providerState = copyOf('state:' .. route.providerScope),
+    home = waiting.home.name,
+    state = copyOf(route.own.state),
+    providerState = copyOf(route.wide.state),
   }
   local span = waiting.pace and waiting.pace.span or 0
-  snapshot.rank, snapshot.of = joinPeers(waiting.home, math.max(2 * span, MIN_PEER_LIFE))
+  snapshot.rank, snapshot.of = joinPeers(waiting.home.name, math.max(2 * span, MIN_PEER_LIFE))
   for _, rule in ipairs(waiting.rules) do
     snapshot.used = snapshot.used or {}
     snapshot.used[share.key(rule)] = rule.meter.kind.used(rule.meter, rule)

@@ -16,7 +16,7 @@ local LONGEST_SLEEP = 65000
 local now = store.now
 
 function queue.open(scope)
-  local self = store.get('queue:' .. scope)
+  local self = store.get(scope.queue)
   self.tickets, self.served, self.paces = self.tickets or {}, self.served or {}, self.paces or {}
   for id, ticket in pairs(self.tickets) do
     if ticket.due + queue.GRACE <= now then
@@ -99,10 +99,10 @@ function queue.save(scope, self, joining)
     end
   end
   if expires == 0 then
-    return store.drop('queue:' .. scope)
+    return store.drop(scope.queue)
   end
   forgetAbsentMembers(self)
-  store.save('queue:' .. scope, expires)
+  store.save(scope.queue, expires)
 end
 
 return queue

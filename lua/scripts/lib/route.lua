@@ -8,43 +8,42 @@ local store = require('store')
 local route = { LONGEST_ENFORCED = 3600000 }
 
 local DECLARED_LIFE = 3600000
+local NONE = {}
 
-local opened, providers = {}, {}
+local opened = {}
 
--- Returns the route without reading anything. If `wanted` is given, the documents
--- that an admission will read are added to it, for one prefetch.
+-- Returns the route without reading anything: `own` is its scope and `wide` its
+-- provider's. If `wanted` is given, the documents that an admission will read are
+-- added to it, for one prefetch.
 function route.open(provider, model, wanted)
-  local scope = names.route(provider, model)
-  local self = opened[scope]
+  local wide, first = names.provider(provider)
+  opened[wide] = opened[wide] or {}
+  local self = opened[wide][model]
   if self then
     return self
   end
-  local providerScope = providers[provider]
-  if not providerScope then
-    providerScope = names.provider(provider)
-    providers[provider] = providerScope
-    if wanted then
-      wanted[#wanted + 1] = 'declared:' .. providerScope
-      wanted[#wanted + 1] = 'state:' .. providerScope
-      wanted[#wanted + 1] = 'queue:' .. providerScope
-      wanted[#wanted + 1] = 'log:' .. providerScope
-    end
-  end
-  self = { provider = provider, model = model, scope = scope, providerScope = providerScope }
-  opened[scope] = self
+  local own = names.route(provider, model)
+  -- Naming the fields that load fills in spares the table from growing.
+  self = {
+    provider = provider, model = model, own = own, wide = wide, scopes = { own, wide, names.account },
+    rules = false, meters = false, log = false, state = false, states = false,
+  }
+  opened[wide][model] = self
   if wanted then
-    wanted[#wanted + 1] = 'state:' .. scope
-    wanted[#wanted + 1] = 'queue:' .. scope
-    wanted[#wanted + 1] = 'log:' .. scope
+    local n = #wanted
+    wanted[n + 1], wanted[n + 2], wanted[n + 3] = own.state, own.queue, own.log
+    if first then
+      wanted[n + 4], wanted[n + 5], wanted[n + 6], wanted[n + 7] = wide.state, wide.queue, wide.log, wide.declared
+    end
   end
   return self
 end
 
 -- Returns what responses have taught about the route, then about each pool that it
 -- is in. Each holds a `cooldown` and `stated` limits.
-function route.states(self)
-  local states = { store.get('state:' .. self.scope) }
-  local pools = store.get('state:' .. self.providerScope).pools
+local function statesOf(self)
+  local states = { store.get(self.own.state) }
+  local pools = store.get(self.wide.state).pools
   if pools then
     for pattern, pool in pairs(pools) do
       if names.matches(pattern, self.model) then
@@ -58,7 +57,7 @@ end
 -- One provider's part of the declared limits is kept apart, so that a call never
 -- decodes the whole list.
 local function declared(self)
-  local name = 'declared:' .. self.providerScope
+  local name = self.wide.declared
   local part = store.get(name)
   if not part.expires then
     for _, limit in ipairs(store.get('limits').list or {}) do
@@ -68,11 +67,11 @@ local function declared(self)
     end
     store.save(name, store.now + DECLARED_LIFE)
   end
-  return part.list or {}
+  return part.list or NONE
 end
 
 local function addRule(self, rule, zone)
-  local scope = rule.pool and names.pool(self, rule.pool) or self.scope
+  local scope = rule.pool and names.pool(self, rule.pool) or self.own.name
   if zone then
     rule.meter = meters.open(names.day(scope, zone), zone)
   else
@@ -88,12 +87,12 @@ function route.load(self)
   if self.rules then
     return self
   end
-  self.log = meters.open('log:' .. self.scope)
+  self.log = meters.open(self.own.log)
   self.rules = {}
   self.meters = {
     [self.log] = true,
-    [meters.open('log:' .. self.providerScope)] = true,
-    [meters.open('log:' .. names.account)] = true,
+    [meters.open(self.wide.log)] = true,
+    [meters.open(names.account.log)] = true,
   }
   for _, limit in ipairs(declared(self)) do
     local pattern = limit.model or '*'
@@ -108,10 +107,10 @@ function route.load(self)
       self.reservesMaxTokens = self.reservesMaxTokens or limit.reserveMaxTokens
     end
   end
-  self.states = route.states(self)
+  self.states = statesOf(self)
   self.state = self.states[1]
   for _, state in ipairs(self.states) do
-    for _, limit in ipairs(state.stated or {}) do
+    for _, limit in ipairs(state.stated or NONE) do
       if limit.expires > store.now and limit.windowMs <= route.LONGEST_ENFORCED then
         addRule(self, {
           source = 'stated',

@@ -65,7 +65,9 @@ end
 -- Marks a document as changed, and keeps it until `expires` at least.
 function store.save(name, expires)
   local document = store.get(name)
-  document.expires = math.max(document.expires or 0, expires or 0)
+  if expires and expires > (document.expires or 0) then
+    document.expires = expires
+  end
   changed[name] = true
 end
 
