@@ -67,7 +67,7 @@ func ExamplePermit_Report() {
 		permit.Release(0)
 	}
 	fmt.Println(must(c.Route(ctx, "nvidia", "model-a")).Pace)
-	// Output: 3 requests per 1m0s (learned)
+	// Output: 3 requests per 1m (learned)
 }
 
 // A declared limit binds everyone, and tokens are settled from the reported usage.
@@ -84,5 +84,5 @@ func ExampleCoordinator_SetLimits() {
 
 	binding := must(c.Route(ctx, "groq", "model-a")).Binding
 	fmt.Println(binding.Used, "of", binding)
-	// Output: 7421 of 12000 tokens per 1m0s (declared)
+	// Output: 7421 of 12000 tokens per 1m (declared)
 }

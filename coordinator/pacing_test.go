@@ -134,7 +134,7 @@ func TestAWaiterIsToldWhyAndForHowLong(t *testing.T) {
 		f.queue(b, req, func(*coordinator.Permit) {})
 		w := told.Load()
 		if w.Reason != coordinator.ReasonPacing || w.Ahead != 1 || w.For.Round(time.Second) != time.Minute ||
-			w.Limit.String() != "2 requests per 1m0s (configured)" {
+			w.Limit.String() != "2 requests per 1m (configured)" {
 			f.Errorf("told %+v of %v", w, w.Limit)
 		}
 		if r := f.route(a); r.Waiting != 2 || r.Waiters[0].Member != "a" || r.Members["a"] != 2 || r.Pace.Used != 2 {

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/camel-coord/camel-coord/adaptive/response"
@@ -38,7 +39,7 @@ type Usage struct {
 	Unenforced bool `json:"unenforced,omitempty"`
 }
 
-// String names the limit, as in "20 requests per 1m0s (declared, pool *:free)".
+// String names the limit, as in "20 requests per 1m (declared, pool *:free)".
 func (u Usage) String() string {
 	origin := string(u.Source)
 	if u.Pool != "" {
@@ -46,13 +47,20 @@ func (u Usage) String() string {
 	} else if u.Scope != "" && u.Scope != policy.ScopeRoute {
 		origin += ", " + string(u.Scope)
 	}
-	switch {
-	case u.Unit == policy.Concurrent:
-		return fmt.Sprintf("%d open requests (%s)", u.Limit, origin)
-	case u.ResetsDaily != "":
-		return fmt.Sprintf("%d %s per day in %s (%s)", u.Limit, u.Unit, u.ResetsDaily, origin)
+	unit := string(u.Unit)
+	if u.Unit == policy.Concurrent {
+		unit = "open requests"
 	}
-	return fmt.Sprintf("%d %s per %s (%s)", u.Limit, u.Unit, time.Duration(u.WindowMs)*time.Millisecond, origin)
+	if u.Limit == 1 {
+		unit = strings.TrimSuffix(unit, "s")
+	}
+	switch {
+	case u.ResetsDaily != "":
+		unit += " per day in " + u.ResetsDaily
+	case u.WindowMs > 0:
+		unit += " per " + strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(fromMs(u.WindowMs).String())
+	}
+	return fmt.Sprintf("%d %s (%s)", u.Limit, unit, origin)
 }
 
 // Quotas is the state of an account at one moment.

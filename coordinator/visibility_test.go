@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -35,16 +36,16 @@ func TestEachWaitIsOneSpanOfItsOwnLength(t *testing.T) {
 		var got []string
 		for _, span := range spans.Ended() {
 			attributes := attribute.NewSet(span.Attributes()...)
-			line := span.EndTime().Sub(span.StartTime()).Round(time.Second).String()
+			fields := []string{span.EndTime().Sub(span.StartTime()).Round(time.Second).String()}
 			for _, key := range []attribute.Key{"camel.task", "camel.reason", "camel.outcome", "camel.limit"} {
 				value, _ := attributes.Value(key)
-				line += "|" + value.AsString()
+				fields = append(fields, value.AsString())
 			}
-			got = append(got, line)
+			got = append(got, strings.Join(fields, "|"))
 		}
 		want := []string{
-			"10s|task|pacing|cancelled|1 requests per 1m0s (configured)",
-			"50s|task|pacing|granted|1 requests per 1m0s (configured)",
+			"10s|task|pacing|cancelled|1 request per 1m (configured)",
+			"50s|task|pacing|granted|1 request per 1m (configured)",
 			"5s|task|retry|elapsed|",
 			"15s|task|cooldown|granted|",
 		}

@@ -28,7 +28,7 @@ func TestALongWaitIsNotedOnce(t *testing.T) {
 		s.request(nil)
 		ended := s.background(func() { s.request(nil) })
 		time.Sleep(20 * time.Second)
-		s.wantWords(s.camel("explain"), "Waiting 4", "p/m", "0 ahead", "1 requests per 1m")
+		s.wantWords(s.camel("explain"), "Waiting 4", "p/m", "0 ahead", "1 request per 1m")
 		s.wantTime(ended(), time.Minute)
 		if stderr, notes := s.said(); len(notes) != 1 || stderr != "camel-coord: "+notes[0]+"\n" {
 			s.Errorf("notes %q, stderr %q", notes, stderr)
@@ -63,7 +63,7 @@ func TestAWaitOfUnknownLengthIsNotedAfterTwoSeconds(t *testing.T) {
 				s.Errorf("at %v the notes are %q", time.Since(s.start), notes)
 			}
 		}
-		s.wantWords(s.camel("explain"), "1 open requests")
+		s.wantWords(s.camel("explain"), "1 open request")
 		s.notify("ended", object{"call": first})
 		s.wantTime(ended(), 3*time.Second)
 	})

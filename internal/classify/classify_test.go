@@ -54,7 +54,7 @@ func TestJSONSpellsOutWhatIsMissing(t *testing.T) {
 }
 
 func TestText(t *testing.T) {
-	const want = "class  rate: a short limit; wait and try again\nwait   7s\nlimit  9 requests per 1m0s\n"
+	const want = "class  rate: a short limit; wait and try again\nwait   7s\nlimit  9 requests per 1m\n"
 	if got := printed(t, Text, saved); got != want {
 		t.Error(got)
 	}
