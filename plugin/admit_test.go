@@ -33,7 +33,7 @@ func TestALongWaitIsNotedOnce(t *testing.T) {
 		if stderr, notes := s.said(); len(notes) != 1 || stderr != "camel-coord: "+notes[0]+"\n" {
 			s.Errorf("notes %q, stderr %q", notes, stderr)
 		}
-		s.wantWords(s.camel("explain"), "On,", "has used 1 of 1 requests")
+		s.wantWords(s.camel("explain"), "On,", "has used 1 of 1 request")
 		s.wantWords(s.camel("events"), "pacing")
 		s.wantWords(s.camel("quotas"), "p/m")
 	})
