@@ -16,6 +16,11 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newDemoCommand(),
+		newAcquireCommand(),
+		newDoctorCommand(),
+		newEventsCommand(),
+		newLimitsCommand(),
+		newQuotasCommand(),
 		newStoreCommand(),
 		newInstallCommand(),
 		newUninstallCommand(),
