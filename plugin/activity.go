@@ -64,6 +64,9 @@ func (a *activity) sentence() string {
 	if a.Kind == coordinator.EventRetryScheduled {
 		return fmt.Sprintf("Waiting%s before retry %d on %s after %s%s.", length, a.Attempt, a.route, a.ReasonCode, until)
 	}
+	if a.Limit != nil && !a.Limit.ResetsAt.IsZero() {
+		until = "" // the cause names it
+	}
 	return fmt.Sprintf("Waiting%s for %s, %d ahead%s: %s.", length, a.route, a.Ahead, until, a.cause())
 }
 

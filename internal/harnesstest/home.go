@@ -55,7 +55,8 @@ func NewHome(t testing.TB, profile string) string {
 func snapshot(t testing.TB, dir fs.FS) fs.FS {
 	files := fstest.MapFS{}
 	must(t, fs.WalkDir(dir, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		// pnpm's own records name the home that they were made in.
+		if err != nil || entry.IsDir() || strings.HasPrefix(name, "node_modules/.") {
 			return err
 		}
 		file := &fstest.MapFile{Mode: fs.ModeSymlink}

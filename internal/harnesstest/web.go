@@ -45,7 +45,7 @@ func (w *Web) Call(t testing.TB, method string, payload Row, result any) {
 	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || !reply.Result.OK {
 		t.Fatalf("%s: %s %s %v", method, response.Status, reply.Result.Error, err)
 	}
-	if result != nil {
+	if result != nil && reply.Result.Value != nil {
 		must(t, json.Unmarshal(reply.Result.Value, result))
 	}
 }
