@@ -18,17 +18,17 @@ import (
 const (
 	// maxInflated bounds what a compressed request may cost to read.
 	maxInflated = 64 << 20
-	// A base64 string of minAttachment bytes or more is an image or a file, whose
-	// length says little about its cost. It counts as attachmentText bytes of text.
-	minAttachment  = 4 << 10
+	// A run of base64 is an image or a file, whose length says little about its cost.
+	// It counts as attachmentText bytes. Sampling finds it without reading every byte.
 	attachmentText = 4 << 10
+	sampleEvery    = 1 << 10
+	sampleLength   = 128
 )
 
 var (
 	geminiPath = regexp.MustCompile(`/(?:models|tunedModels)/([^/:]+):[a-zA-Z]+$`)
 	// Token counting names a model, but providers limit it apart from the model.
 	countingPath = regexp.MustCompile(`(?::countTokens|/count_tokens|/input_tokens)$`)
-	base64Text   = regexp.MustCompile(`^(?:[\w+/-]|\\/)+\\?$`)
 )
 
 // call is what pacing needs to know of a request. Without a model it is no model call.
@@ -84,25 +84,26 @@ func count(value gjson.Result) int {
 // textBytes is the size of a JSON body as a model sees it: attachments count as a
 // fixed amount, and a \uXXXX escape as the three bytes of most such characters.
 func textBytes(body string) int {
-	size := 0
-	for piece := range strings.SplitSeq(body, `"`) {
-		if isAttachment(piece) {
-			size += attachmentText
-		} else {
-			size += len(piece) - min(3*strings.Count(piece, `\u`), len(piece))
+	size, inAttachment := len(body)-3*strings.Count(body, `\u`), false
+	for ; len(body) >= sampleEvery; body = body[sampleEvery:] {
+		switch sample := body[:sampleLength]; {
+		case !isBase64(sample):
+			inAttachment = false
+		case inAttachment:
+			size -= sampleEvery
+		// Base64 mixes cases, unlike a long run of digits or DNA.
+		case sample != strings.ToLower(sample) && sample != strings.ToUpper(sample):
+			inAttachment = true
+			size += attachmentText - sampleEvery
 		}
 	}
 	return size
 }
 
-// isAttachment judges by a string's start. Base64 mixes cases, unlike a long run of digits or DNA.
-func isAttachment(text string) bool {
-	if len(text) < minAttachment {
-		return false
-	}
-	start := text[:256]
-	mixedCase := start != strings.ToLower(start) && start != strings.ToUpper(start)
-	return strings.Contains(start, ";base64,") || mixedCase && base64Text.MatchString(start)
+func isBase64(sample string) bool {
+	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_"
+	// Some encoders write / as \/, which the sample's end can cut in two.
+	return strings.TrimLeft(strings.ReplaceAll(strings.TrimSuffix(sample, `\`), `\/`, "/"), alphabet) == ""
 }
 
 // formModel finds the model of an upload, such as a transcription.

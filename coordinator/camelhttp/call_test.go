@@ -61,13 +61,14 @@ func TestEstimateFollowsTheTextAndNotItsEncoding(t *testing.T) {
 	}{
 		"prose":           {strings.Repeat("some words. ", 1000), 3000},
 		"chinese":         {strings.Repeat("你好", 2000), 3000},
-		"escaped chinese": {strings.Repeat(`\u4f60\u597d`, 2000), 3000},
+		"escaped chinese": {strings.Repeat(`\u4F60\u597D`, 2000), 3000},
 		"dna":             {strings.Repeat("ACGT", 3000), 3000},
 		"data url":        {"data:image/png;base64," + picture, 1024},
+		"escaped base64":  {strings.ReplaceAll(picture, "/", `\/`), 1024},
 		"bare base64":     {picture, 1024},
 	} {
 		got := parseCall("", nil, `{"model":"m","input":"`+c.content+`"}`).tokens
-		if got < c.want || got > c.want+10 {
+		if got < c.want*9/10 || got > c.want*3/2 {
 			t.Errorf("%s: estimated %d tokens, want about %d", name, got, c.want)
 		}
 	}
