@@ -2,6 +2,7 @@ package adaptive
 
 import (
 	"encoding/json"
+	"flag"
 	"testing"
 	"time"
 
@@ -15,6 +16,13 @@ const (
 	minute = 60 * second
 	epoch  = int64(1_800_000_000_000)
 )
+
+func TestMain(m *testing.M) {
+	// Set before the flags are parsed, so that the command line can change them.
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.nofailfile", "true")
+	m.Run()
+}
 
 // learner replays a timeline whose times count from epoch.
 type learner struct {

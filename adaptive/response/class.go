@@ -8,17 +8,21 @@ import (
 	"github.com/camel-coord/camel-coord/policy"
 )
 
-const statusOverloaded = 529
+// Statuses that Groq and Anthropic made up.
+const (
+	statusNoCapacity = 498
+	statusOverloaded = 529
+)
 
 // The general wordings. They match a failure's words: see [toWords].
 var (
 	saysNoCredit = pattern(`insufficient (account )?(balance|credit|fund)|(requires more|out of|no|enough) credits|` +
-		`balance (is )?(too low|insufficient|exhausted|not enough)|(used all|depleted|exceeded your) [a-z ]{0,20}credits|credits are depleted|` +
-		`arrear|payment required|(spend(ing)?|billing hard) (limit|cap)|key limit exceeded|余额不足|欠费`)
+		`balance (is )?(too low|insufficient|exhausted|not enough)|(used all|depleted|exceeded your) [a-z ]{0,20}credits|credits (are depleted|error)|` +
+		`arrear|payment required|(spend(ing)?|billing hard) (limit|cap)|key limit exceeded|specified api usage limit|余额不足|欠费`)
 	// saysQuotaOrBill is used both for an empty account and for a throttle.
-	saysQuotaOrBill = pattern(`insufficient quota|plan and billing`)
+	saysQuotaOrBill = pattern(`insufficient quota|plan and billing|account balance`)
 	saysTooLarge    = pattern(`(request|body|payload|entity) (is )?too large`)
-	saysLimit       = pattern(`rate ?limit|too many (requests|tokens)|throttl|resource (has been )?exhausted|` +
+	saysLimit       = pattern(`rate ?limit([^s]|$)|too many (requests|tokens)|throttl|resource (has been )?exhausted|` +
 		`quota (exceeded|exhausted)|exceeded [a-z' ]{0,20}quota|(requests?|usage|call|[rt]p[mhd]) limit|` +
 		`per [a-z]+ limit|速率限制|频率|频繁|限流|上限|限额`)
 	saysConcurrency = pattern(`concurren|too many (open|parallel|simultaneous)|并发`)
@@ -72,7 +76,7 @@ func (e *evidence) refuses(ruled, hasWait bool) bool {
 		return true
 	case e.status == http.StatusServiceUnavailable && hasWait:
 		return true
-	case e.status == 0, e.status == http.StatusForbidden, e.status >= http.StatusInternalServerError:
+	case e.status == 0, e.status == http.StatusForbidden, e.status == statusNoCapacity, e.status >= http.StatusInternalServerError:
 		return ruled || slices.ContainsFunc([]lazyPattern{saysLimit, saysConcurrency, saysOverload, saysQuotaOrBill}, e.says)
 	}
 	return false

@@ -31,7 +31,7 @@ var (
 	sizeRequested = pattern(`\brequested:? ~?` + number)
 
 	mentionsTokens = pattern(`\btokens?\b|allocat(ed|ion) quota`)
-	namesPart      = pattern(`(output|uncached input|completion) tokens|\botpm\b`)
+	namesPart      = pattern(`(output|completion) tokens per|(minute|day) (output|uncached input) tokens|\botpm\b`)
 )
 
 // quotaNamed returns the unit and window of the first quota that the words name.

@@ -62,6 +62,7 @@ var providers = []provider{
 		names: []string{"dashscope", "aliyun", "alibaba", "bailian"}, shapes: []string{"aliyun.com", "alibabacloud.com", "allocated quota", "allocationquota"},
 		rules: []rule{
 			{pattern(`free allocated quota|free tier|good standing`), Billing},
+			{pattern(`(hour|week|month) allocated quota`), Daily},
 			{pattern(`exceeded your current quota|allocated quota`), Rate},
 		},
 	},

@@ -49,7 +49,7 @@ func Read(r Response) Verdict {
 		quotas = slices.Concat(quotas, f.violations, []quota{e.hit})
 	}
 	v.Limits = statedLimits(quotas)
-	if v.Class == Daily && e.hit.window <= day && (!hasWait || p.shortWaitsOnly) {
+	if v.Class == Daily && e.hit.window <= day && (!hasWait || p.shortWaitsOnly && wait < longWindow) {
 		wait, hasWait = untilMidnight(e.now, p.dayEndsIn)
 	}
 	if v.Class.Temporary() && hasWait {

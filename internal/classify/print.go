@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/camel-coord/camel-coord/adaptive/response"
+	"github.com/camel-coord/camel-coord/internal/table"
 	"github.com/camel-coord/camel-coord/policy"
 )
 
@@ -37,7 +38,7 @@ func Text(w io.Writer, v response.Verdict) error {
 		out.WriteString("wait   not stated\n")
 	}
 	for _, l := range v.Limits {
-		fmt.Fprintf(&out, "limit  %d %s per %s\n", l.Limit, l.Unit, l.Window)
+		fmt.Fprintf(&out, "limit  %s per %s\n", table.Count(l.Limit, strings.TrimSuffix(string(l.Unit), "s")), table.Duration(l.Window))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
