@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -20,9 +19,9 @@ const (
 
 // ParseLimits reads and validates a JSON document of the form {"limits": [...]}.
 func ParseLimits(data []byte) ([]Limit, error) {
-	var document any
-	if err := json.Unmarshal(data, &document); err != nil {
-		return nil, fmt.Errorf("not valid JSON: %.120s", err)
+	document, err := decode(data)
+	if err != nil {
+		return nil, err
 	}
 	top, _ := document.(object)
 	var entries []any

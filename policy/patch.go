@@ -39,16 +39,16 @@ func ParsePatch(data []byte) (Patch, error) {
 }
 
 func decodePatch(data []byte) (Patch, error) {
-	var document any
-	if err := json.Unmarshal(data, &document); err != nil {
-		return Patch{}, fmt.Errorf("not valid JSON: %.120s", err)
+	document, err := decode(data)
+	if err != nil {
+		return Patch{}, err
 	}
 	sections, ok := document.(object)
 	if !ok {
 		return Patch{}, fmt.Errorf("a policy %w", mustBe("an object", document))
 	}
 	var p Patch
-	err := assign([]setting{section("throttle", &p.throttle), section("retry", &p.retry), section("adaptive", &p.adaptive)}, sections, "")
+	err = assign([]setting{section("throttle", &p.throttle), section("retry", &p.retry), section("adaptive", &p.adaptive)}, sections, "")
 	if err != nil {
 		return Patch{}, err
 	}
@@ -56,6 +56,14 @@ func decodePatch(data []byte) (Patch, error) {
 		return Patch{}, err
 	}
 	return p, nil
+}
+
+// decode cuts the library's message short, since it can quote a number of any length.
+func decode(data []byte) (document any, err error) {
+	if err := json.Unmarshal(data, &document); err != nil {
+		return nil, fmt.Errorf("not valid JSON: %.120s", err.Error())
+	}
+	return document, nil
 }
 
 func section(key string, field *object) setting {

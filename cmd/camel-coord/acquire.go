@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"log/slog"
 	"strings"
 	"time"
@@ -76,13 +77,14 @@ func (f *acquireFlags) run(cmd *cobra.Command) error {
 	if spec := layers[len(layers)-1]; !spec.IsZero() && layers.Enabled() && !(policy.Layers{cfg.Defaults, spec}).Enabled() {
 		cmd.PrintErrln(`camel-coord: --policy enables nothing, so the preset auto applies under it; add "enabled": true to choose`)
 	}
-	logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	providers, err := telemetry.Start(cmd.Context(), telemetry.WithLogger(logger))
+	log.SetFlags(0) // slog's default logger writes through package log
+	log.SetPrefix("camel-coord: ")
+	providers, err := telemetry.Start(cmd.Context())
 	if err != nil {
 		return err
 	}
 	defer providers.Shutdown()
-	coord, closeAll, err := cfg.Open(coordinator.Options{Logger: logger, TracerProvider: providers.Tracer, MeterProvider: providers.Meter})
+	coord, closeAll, err := cfg.Open(coordinator.Options{Logger: slog.Default(), TracerProvider: providers.Tracer, MeterProvider: providers.Meter})
 	if err != nil {
 		return err
 	}
@@ -130,7 +132,7 @@ func waitCause(wait coordinator.Wait) string {
 	case wait.Reason == coordinator.ReasonCooldown:
 		return "a cooldown, after the provider refused a request"
 	case wait.Reason == coordinator.ReasonOutage:
-		return "the store, which is away or has just come back"
+		return "a turn while the store is away"
 	}
 	return "its turn"
 }

@@ -19,8 +19,6 @@ func newLimitsCommand() *cobra.Command {
 		Use:   "limits",
 		Short: "Declare the account's real limits, once for the whole team",
 		Args:  cobra.NoArgs,
-		// Without a RunE, cobra would answer a mistyped subcommand with help and success.
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newLimitsApplyCommand(), newLimitsListCommand(), &cobra.Command{
 		Use:   "clear",

@@ -51,6 +51,13 @@ Start with "camel-coord demo", then "camel-coord install --profile NAME".`,
 	root.SetVersionTemplate(fmt.Sprintln(versionLine()))
 	config.AddFlags(root.PersistentFlags())
 	root.AddCommand(commands()...)
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if !cmd.Runnable() {
+			// Otherwise cobra answers a mistyped subcommand with help and success.
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 	return root
 }
 

@@ -43,9 +43,9 @@ func TestLimitsAsPeopleSaveThem(t *testing.T) {
 
 func TestAWrongLimitsFileIsRefused(t *testing.T) {
 	requests := func(n string) string { return strings.Replace(cleanLimits, "1000", n, 1) }
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
+	bomb := []byte("a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n")
 	for i := 1; i < 7; i++ {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 10))
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 10))
 	}
 	for _, c := range [][2]string{
 		{"", `expected the key "limits"`},
@@ -62,7 +62,7 @@ func TestAWrongLimitsFileIsRefused(t *testing.T) {
 		{strings.Repeat("[", 100) + strings.Repeat("]", 100), "nested more than 16 deep"},
 		{"limits: &a [*a]", "nested more than 16 deep"},
 		{strings.Repeat("k: v\n", 1000), "more than 64 keys"},
-		{bomb, "once its aliases are expanded"},
+		{string(bomb), "once its aliases are expanded"},
 		{"limits: [&a " + strings.Repeat("x", 1<<16) + strings.Repeat(", *a", 900) + "]", "once its aliases are expanded"},
 	} {
 		_, err := ReadLimits(strings.NewReader(c[0]))

@@ -118,7 +118,7 @@ func (s *survey) visit(node *yaml.Node, depth int) error {
 			return err
 		}
 	case node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str":
-		return fmt.Errorf("line %d: YAML tags are not supported; quote a value that starts with !", node.Line)
+		return fmt.Errorf("line %d: YAML tags are not supported; a value that starts with ! needs quotes", node.Line)
 	case node.ShortTag() == "!!timestamp" || doubtfulNumber.MatchString(node.Value):
 		node.Tag = "!!str"
 	}

@@ -17,6 +17,7 @@ var remedies = []struct{ sign, mend string }{
 	{"without any password configured", "Take the password out of redis.url."},
 	{"NOPERM", "Give this Redis user the permissions listed in docs/operations.md."},
 	{"ACL failure", "Give this Redis user the permissions listed in docs/operations.md."},
+	{"DB index", "Correct the database number at the end of redis.url."},
 	{"OOM", "Free memory in Redis, or raise its maxmemory."},
 	{"READONLY", "Point redis.url at the master, not at a replica."},
 	{"MOVED", "This Redis is part of a Cluster: add ?cluster=true to redis.url."},

@@ -39,7 +39,7 @@ func (r *report) checkStore(ctx context.Context, cfg config.Config) {
 	if !reached {
 		return
 	}
-	r.ok("store", fmt.Sprintf("%s, answers in %.1f ms", name, roundTrip.Seconds()*1000))
+	r.ok("store", fmt.Sprintf("%s, answers in %.2f ms", name, roundTrip.Seconds()*1000))
 	if cfg.RedisURL == "" {
 		for _, path := range embedded.Damaged(cfg.StateDir) {
 			r.warn("snapshot", path+" could not be read, and was set aside", "Apply the declared limits again, then delete that file.")

@@ -13,7 +13,6 @@ func Limits(w io.Writer, heading string, limits []policy.Limit) error {
 	page := NewPage(w)
 	page.Line(Plain, heading)
 	if len(limits) == 0 {
-		page.Line(Plain, "No limits are declared.")
 		return page.flush(w)
 	}
 	rows := make([][]cell, len(limits))

@@ -80,6 +80,9 @@ func cooldown(route coordinator.Route) cell {
 
 func limitRows(route coordinator.Route, now time.Time) [][]cell {
 	var rows [][]cell
+	if len(route.Learned) == 0 && route.Pace != nil && slices.ContainsFunc(route.Limits, sameAllowance(*route.Pace)) {
+		route.Pace = nil // it only adopts a limit that has a row of its own
+	}
 	several := len(route.Limits) > 1 || len(route.Limits) == 1 && route.Pace != nil
 	add := func(usage coordinator.Usage, notes ...string) {
 		if several && route.Binding != nil && *route.Binding == usage {
@@ -91,7 +94,7 @@ func limitRows(route coordinator.Route, now time.Time) [][]cell {
 	if pace := route.Pace; pace != nil {
 		// With one learned value for its window, the admitted count shares that value's row.
 		if len(learned) == 1 && learned[0].WindowMs == pace.WindowMs && pace.Source != coordinator.Configured {
-			add(*pace, learnedNote(learned[0]))
+			add(*pace, "admitted", learnedNote(learned[0]))
 			learned = nil
 		} else {
 			add(*pace)
@@ -108,6 +111,12 @@ func limitRows(route coordinator.Route, now time.Time) [][]cell {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func sameAllowance(a coordinator.Usage) func(coordinator.Usage) bool {
+	return func(b coordinator.Usage) bool {
+		return a.Source == b.Source && a.Unit == b.Unit && a.Limit == b.Limit && a.WindowMs == b.WindowMs
+	}
 }
 
 func learnedNote(l coordinator.LearnedLimit) string {

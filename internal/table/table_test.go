@@ -40,7 +40,7 @@ func TestQuotas(t *testing.T) {
 Warning: two names
 
 ROUTE            USED  LIMIT              SOURCE    WAITING  COOLDOWN   IDLE  NOTES
-or/q:free        12    17 requests/1m     learned   3        4.2s rate  2s    learned 20 (aimd, 3m20s ago)
+or/q:free        12    17 requests/1m     learned   3        4.2s rate  2s    admitted; learned 20 (aimd, 3m20s ago)
                  940   1000 requests/day  declared                            binds; pool *:free; 60 left, resets in 5h12m (00:00 UTC)
 通义/\x1b[2J     2     2 open requests    declared  0        1 try/1s   0s
                  -     9000 tokens/24h    stated                              not counted: its reset rule is unknown
@@ -50,6 +50,13 @@ bare/(no model)        none                         0        -          0s
 	var out strings.Builder
 	if err := Quotas(&out, sampleQuotas()); err != nil || out.String() != want {
 		t.Errorf("got %v and\n%s", err, &out)
+	}
+}
+
+func TestAnAdoptedLimitIsShownOnce(t *testing.T) {
+	declared := coordinator.Usage{Source: coordinator.Declared, Unit: policy.Requests, Limit: 30, WindowMs: 60000}
+	if rows := limitRows(coordinator.Route{Pace: &declared, Limits: []coordinator.Usage{declared}}, time.Time{}); len(rows) != 1 {
+		t.Errorf("got %v", rows)
 	}
 }
 
