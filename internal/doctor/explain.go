@@ -10,13 +10,18 @@ import (
 	"github.com/camel-coord/camel-coord/coordinator"
 )
 
+const (
+	checkTLS  = "Check that redis.url starts with rediss:// if, and only if, the server uses TLS."
+	allowMore = "Give this Redis user the permissions listed in docs/operations.md."
+)
+
 // remedies are found by the error's text, since Redis's replies have no other type.
 var remedies = []struct{ sign, mend string }{
 	{"WRONGPASS", "Correct the user and password in redis.url."},
 	{"NOAUTH", "Add the password to redis.url, as in redis://:password@host:6379."},
 	{"without any password configured", "Take the password out of redis.url."},
-	{"NOPERM", "Give this Redis user the permissions listed in docs/operations.md."},
-	{"ACL failure", "Give this Redis user the permissions listed in docs/operations.md."},
+	{"NOPERM", allowMore},
+	{"ACL failure", allowMore},
 	{"DB index", "Correct the database number at the end of redis.url."},
 	{"OOM", "Free memory in Redis, or raise its maxmemory."},
 	{"READONLY", "Point redis.url at the master, not at a replica."},
@@ -25,7 +30,8 @@ var remedies = []struct{ sign, mend string }{
 	{"sentinels", "Check that the Sentinels run, and that master_name in redis.url is theirs."},
 	{"x509", "Set redis.tls.caFile to the authority that signed the server's certificate, and use a host name that it covers."},
 	{"certificate required", "Set redis.tls.certFile and redis.tls.keyFile."},
-	{"connection reset", "Check that redis.url starts with rediss:// if, and only if, the server uses TLS."},
+	{"connection reset", checkTLS},
+	{"EOF", checkTLS},
 	{"no such host", "Correct the host name in redis.url."},
 	{"refused", `Start Redis or correct redis.url. With --redis "" this command uses the embedded store.`},
 	{"embedded", "Check that the state folder can be written, or set CAMEL_STATE_DIR to another."},
