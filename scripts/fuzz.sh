@@ -7,7 +7,7 @@ for package in $(go list ./...); do
   for target in $listed; do
     if [[ $target == Fuzz* ]]; then
       echo "$package $target"
-      go test -run '^$' -fuzz "^$target\$" -fuzztime "$1" "$package"
+      go test -run '^$' -fuzz "^$target\$" -fuzztime "$1" -fuzzminimizetime 1s "$package"
     fi
   done
 done
