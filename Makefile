@@ -4,8 +4,9 @@ JSLINT := $(TOOLS)/jslint/node_modules
 # Set for each command, since the make of macOS ignores an exported PATH.
 RUN := PATH="$(TOOLS)/bin:$$PATH"
 FUZZTIME ?= 20s
+BENCH ?= .
 
-.PHONY: test lint chaos fuzz build dist tools
+.PHONY: test lint bench chaos fuzz build dist tools
 .NOTPARALLEL:
 
 test: lint
@@ -19,6 +20,9 @@ lint: tools
 	$(RUN) selene --config scripts/selene/selene.toml --display-style quiet lua
 	$(RUN) shellcheck .ci/run scripts/*.sh
 	for os in darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done
+
+bench: tools
+	CAMEL_TEST_STRICT=1 go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h ./coordinator ./integration
 
 chaos: tools
 	CAMEL_TEST_STRICT=1 CAMEL_TEST_LONG=1 go test -count=1 -timeout 1h -v -run '^Test(Fleet|Chaos)' ./integration

@@ -37,6 +37,7 @@ func (c *Coordinator) apply(r *round, reply *lua.Reply) followUps {
 		c.grant(r, i, reply)
 		if answer.Snapshot != nil {
 			l.route.keep(answer.Snapshot, l.pace, reply.Now, now)
+			c.peers[answer.Snapshot.Home] = answer.Snapshot.Peers
 		}
 		c.place(l, answer, reply.Now, r.engine)
 		if answer.GateMs > 0 {

@@ -91,6 +91,7 @@ type Coordinator struct {
 	sweptAt  time.Time
 	outbox   outbox
 	holds    holds
+	peers    peers
 	learners map[learnerKey]*learner
 	declared lua.Declared
 }
@@ -118,6 +119,7 @@ func New(client redis.UniversalClient, opts Options) (*Coordinator, error) {
 		signal:   make(chan struct{}, 1),
 		routes:   map[lua.Route]*route{},
 		queued:   map[int64]*line{},
+		peers:    peers{},
 		learners: map[learnerKey]*learner{},
 		link:     link{state: StateOK, since: time.Now()},
 		sweptAt:  time.Now(),

@@ -96,7 +96,7 @@ func (c *Coordinator) prepare(e *engine) *round {
 			call.LimitsAt = new(c.declared.At)
 		}
 		if c.closed {
-			call.Leave = c.takeHomes()
+			call.Leave = c.peers.leave()
 		}
 	}
 	if box.timer != nil {
@@ -119,7 +119,7 @@ func (c *Coordinator) hasWork(e *engine) bool {
 		return true
 	}
 	return e.shared() && (c.hasCommits() || box.checkLimits || len(box.backlog) > 0 ||
-		(due && len(box.events) > 0) || (c.closed && c.hasHomes()))
+		(due && len(box.events) > 0) || (c.closed && len(c.peers) > 0))
 }
 
 func (c *Coordinator) gatherAsks(r *round) {

@@ -78,18 +78,24 @@ func (c *Coordinator) recheck() {
 
 func (c *Coordinator) followWakes(e *engine) {
 	for _, wake := range c.wakes {
-		if wake.Line != 0 {
+		switch {
+		case wake.Line != 0:
 			if e == c.remote {
 				c.reschedule(wake)
 			}
-			continue
-		}
-		if wake.Reset != nil {
-			c.forget(*wake.Reset)
-		}
-		c.outbox.checkLimits = c.outbox.checkLimits || wake.Limits
-		for _, l := range c.queued {
-			c.markDirty(l.route)
+		case wake.Peer != nil:
+			if wake.Peer.Client != c.id && !c.closed {
+				c.peers.update(wake.Peer)
+			}
+		default:
+			if wake.Reset != nil {
+				c.forget(*wake.Reset)
+			}
+			c.outbox.checkLimits = c.outbox.checkLimits || wake.Limits
+			for _, l := range c.queued {
+				l.route.snapshotDue = time.Time{}
+				c.markDirty(l.route)
+			}
 		}
 	}
 	c.wakes = nil

@@ -45,14 +45,10 @@ func (c *Coordinator) Health() Health {
 	return Health{Store: c.opts.Store, State: c.link.state, Cause: c.link.cause, Since: c.link.since}
 }
 
-// coldPeers is the size of fleet that a process assumes on a route that it has never
-// seen in the store.
-const coldPeers = 4
-
 type link struct {
 	state, cause string
 	since        time.Time
-	warned, left bool
+	warned       bool
 	// The store's clock read storeTime at about localTime.
 	storeTime int64
 	localTime time.Time
@@ -151,17 +147,6 @@ func (c *Coordinator) holdAll() {
 	c.dirty = nil
 }
 
-func (c *Coordinator) shareOf(r *route) *lua.Share {
-	s := r.snapshot
-	if s == nil {
-		return &lua.Share{Of: coldPeers, Since: c.link.lostAt, Cold: true}
-	}
-	return &lua.Share{
-		Rank: s.Rank, Of: s.Of, Since: c.link.lostAt, Used: s.Used, Extra: r.grantedSince,
-		Busy: c.link.since.Sub(r.waitedAt) < r.window,
-	}
-}
-
 // copies returns what this process last saw of the store. For the store itself they
 // include the days' counts and a hold; the engine in memory allows for both in its share.
 func (c *Coordinator) copies(forStore bool) lua.Restoration {
@@ -179,18 +164,4 @@ func (c *Coordinator) copies(forStore bool) lua.Restoration {
 		all.Routes = append(all.Routes, copied)
 	}
 	return all
-}
-
-// A process that closes leaves the count of active ones, so that shares stay large.
-func (c *Coordinator) hasHomes() bool { return !c.link.left && c.remote.born != 0 }
-
-func (c *Coordinator) takeHomes() []string {
-	c.link.left = true
-	var homes []string
-	for _, r := range c.routes {
-		if r.snapshot != nil && len(homes) < maxItems {
-			homes = append(homes, r.snapshot.Home)
-		}
-	}
-	return homes
 }

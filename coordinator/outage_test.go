@@ -50,6 +50,21 @@ func TestEightProcessesKeepPaceThroughAnOutage(t *testing.T) {
 	}
 }
 
+func TestProcessesAsleepInLineKnowWhoJoinedAfterThem(t *testing.T) {
+	simulate(t, func(f *fleet) {
+		var j journal
+		for range 8 {
+			f.saturate(f.process("member"), request(policy.Throttled(20, time.Minute)), j.as("any"))
+			time.Sleep(2 * time.Second)
+		}
+		f.setDown(true)
+		time.Sleep(4 * time.Minute)
+		if most, n := j.busiest(time.Minute), j.count("any"); most > 20 || n < 80 {
+			f.Errorf("%d grants, %d in one window", n, most)
+		}
+	})
+}
+
 func TestOutageWaitHoldsRequestsButLetsThemBeCancelled(t *testing.T) {
 	simulate(t, func(f *fleet) {
 		c, req := f.processWith(coordinator.Options{Outage: coordinator.OutageWait}), request(policy.Auto())

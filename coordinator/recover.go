@@ -9,8 +9,9 @@ import (
 
 const (
 	probeEvery = 250 * time.Millisecond
-	// rejoinTime lets the other processes tell the store what they sent, too.
-	rejoinTime = 4 * probeEvery
+	// rejoinPause is how long a process admits nothing before it goes back to the
+	// store. In that time the others stop using their shares too, and say what they sent.
+	rejoinPause = time.Second
 )
 
 // recovery is one outage's dealings with the store. It owns the remote engine until
@@ -20,10 +21,10 @@ type recovery struct {
 	// lost is the round whose reply never came, until it is accounted for.
 	lost *round
 	call *lua.Call
-	// until is when admission may go back to the store. It is zero while that is away.
-	until time.Time
-	// shareUntil is when a store that came back empty has seen a whole window.
-	shareUntil time.Time
+	// holdEnds is when a store that came back empty has seen a whole window.
+	holdEnds time.Time
+	// resumeAt is the end of the pause, once that has begun.
+	resumeAt time.Time
 }
 
 func (c *Coordinator) recover(lost *round) {
@@ -47,24 +48,24 @@ func (r *recovery) step() bool {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if errors.Is(err, ErrNewerFormat) {
-		r.handBack() // the next admission reports it
+	now, pausing := time.Now(), !r.resumeAt.IsZero()
+	switch {
+	case errors.Is(err, ErrNewerFormat) || (err != nil && pausing):
+		r.handBack() // the next admission meets the same error, and deals with it
 		return true
-	}
-	if err != nil {
-		c.link.state, c.link.cause, r.until = StateOutage, causeOf(err), time.Time{}
+	case err != nil:
+		c.link.state, c.link.cause = StateOutage, causeOf(err)
 		return false
-	}
-	refunds := r.refundLost(reply)
-	now := time.Now()
-	if r.until.IsZero() {
-		c.link.state, r.until = StateRecovering, now.Add(rejoinTime)
-	}
-	if refunds == nil && (c.active == nil || (now.After(r.until) && now.After(r.shareUntil))) {
+	case pausing && !now.Before(r.resumeAt):
 		r.handBack()
+		c.opts.Logger.Info(c.opts.Store + " is back; pacing with the team again")
 		return true
+	case !pausing && r.holdEnds.Sub(now) <= rejoinPause:
+		r.resumeAt = now.Add(rejoinPause)
+		c.switchTo(nil)
 	}
-	r.call = &lua.Call{Settlements: refunds, Backlog: c.outbox.takeBacklog(now), Holds: c.holds.all()}
+	c.link.state = StateRecovering
+	r.call = &lua.Call{Settlements: r.refundLost(reply), Backlog: c.outbox.takeBacklog(now), Holds: c.holds.all()}
 	c.remote.number(c.id, r.call)
 	return false
 }
@@ -83,7 +84,7 @@ func (r *recovery) refill() (*lua.Reply, error) {
 	for _, copied := range copies.Routes {
 		longest = max(longest, copied.HoldMs)
 	}
-	r.shareUntil = time.Now().Add(fromMs(restored.Born + longest - restored.Now))
+	r.holdEnds = time.Now().Add(fromMs(restored.Born + longest - restored.Now))
 	c.remote.born, r.call.Born = restored.Born, restored.Born
 	return c.remote.send(r.call)
 }
@@ -118,5 +119,4 @@ func (r *recovery) handBack() {
 		rt.snapshotDue = time.Time{}
 	}
 	c.switchTo(c.remote)
-	c.opts.Logger.Info(c.opts.Store + " is back; pacing with the team again")
 }

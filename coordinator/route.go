@@ -72,9 +72,13 @@ func (c *Coordinator) sweepRoutes(now time.Time) {
 		return
 	}
 	c.sweptAt = now
+	kept := peers{}
 	for name, r := range c.routes {
 		if len(r.lines) == 0 && now.Sub(r.usedAt) > max(routeMemory, r.window) {
 			delete(c.routes, name)
+		} else if r.snapshot != nil {
+			kept[r.snapshot.Home] = c.peers[r.snapshot.Home]
 		}
 	}
+	c.peers = kept
 }

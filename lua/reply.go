@@ -65,11 +65,10 @@ type Usage struct {
 
 // Snapshot is what a process needs to pace a route alone, and to restore it.
 type Snapshot struct {
-	// The caller is number Rank of the Of processes that are active in Home.
-	Home string           `json:"home"`
-	Rank int              `json:"rank"`
-	Of   int              `json:"of"`
-	Used map[string]int64 `json:"used"`
+	// Peers are the other clients that are active in the scope Home.
+	Home  string           `json:"home"`
+	Peers []string         `json:"peers"`
+	Used  map[string]int64 `json:"used"`
 	Documents
 }
 

@@ -17,6 +17,14 @@ type Wake struct {
 	Limits bool `json:"limits"`
 	// Reset names a route that was forgotten, or with no model, a provider.
 	Reset *Route `json:"reset"`
+	Peer  *Peer  `json:"peer"`
+}
+
+// Peer says that a client has joined or left the active ones of a Snapshot.Home.
+type Peer struct {
+	Home   string `json:"home"`
+	Client string `json:"client"`
+	Joined bool   `json:"joined"`
 }
 
 // Subscribe listens for the wakes that are meant for a client or for everyone.

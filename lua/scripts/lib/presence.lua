@@ -49,25 +49,35 @@ function presence.renewLearned(route, settings)
   end
 end
 
+-- A process that is asleep in line must still know how many it would share with.
+local function announce(scope, joined)
+  local message = { peer = { home = scope, client = store.input.client, joined = joined } }
+  redis.call('PUBLISH', store.prefix .. 'wake', cjson.encode(message))
+end
+
+-- Adds the caller to a scope's active processes, and returns the others, if any.
 local function joinPeers(scope, life)
   local document, client = store.get('peers:' .. scope), store.input.client
-  local peers, rank, of = { [client] = now + life }, 0, 1
-  for other, expires in pairs(document.peers or {}) do
-    if other ~= client and expires > now and of < MAX_PEERS then
-      peers[other], of = expires, of + 1
-      rank = other < client and rank + 1 or rank
+  local before, peers, others = document.peers or {}, { [client] = now + life }, {}
+  for other, expires in pairs(before) do
+    if other ~= client and expires > now and #others + 1 < MAX_PEERS then
+      peers[other], others[#others + 1] = expires, other
     end
   end
   document.peers = peers
   store.save('peers:' .. scope, now + life)
-  return rank, of
+  if #others > 0 and (before[client] or 0) <= now then
+    announce(scope, true)
+  end
+  return others[1] and others
 end
 
 function presence.leave(scope)
   local peers = store.get('peers:' .. scope).peers
-  if peers then
+  if peers and peers[store.input.client] then
     peers[store.input.client] = nil
     store.save('peers:' .. scope)
+    announce(scope, false)
   end
 end
 
@@ -84,7 +94,7 @@ function presence.snapshot(waiting)
     providerState = copyOf(route.wide.state),
   }
   local span = waiting.pace and waiting.pace.span or 0
-  snapshot.rank, snapshot.of = joinPeers(waiting.home.name, math.max(2 * span, MIN_PEER_LIFE))
+  snapshot.peers = joinPeers(waiting.home.name, math.max(2 * span, MIN_PEER_LIFE))
   for _, rule in ipairs(waiting.rules) do
     snapshot.used = snapshot.used or {}
     snapshot.used[share.key(rule)] = rule.meter.kind.used(rule.meter, rule)
