@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image/color"
 	"image/png"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -64,7 +63,7 @@ func TestPageShows200RoutesAndKeepsNamesAsText(t *testing.T) {
 		gateway.must(t, "/p/chat/completions", gatewayChat(fmt.Sprint("model-", i)), "X-Camel-Member", fmt.Sprint("member-", i%5))
 	}
 	provider.Enqueue(fakeprovider.Refusal(fakeprovider.TooManyRequests, 10*time.Minute))
-	if _, err := gateway.call(t.Context(), "/p/chat/completions", gatewayChat("refused")); err == nil || !strings.Contains(err.Error(), http.StatusText(429)) {
+	if _, err := gateway.call(t.Context(), "/p/chat/completions", gatewayChat("refused")); err == nil || !strings.Contains(err.Error(), "429") {
 		t.Fatalf("got %v, want the refusal", err)
 	}
 	gateway.must(t, "/p/chat/completions", gatewayChat(hostileModel), "X-Camel-Member", hostileMember)
