@@ -55,7 +55,7 @@ func waitActivity(r route, wait coordinator.Wait) *activity {
 	return a
 }
 
-// sentence describes a running wait. The web UI cuts the line short, so the length comes first.
+// sentence describes a running wait. The web UI cuts the line short, so the route comes last.
 func (a *activity) sentence() string {
 	var length, until string
 	if deadline := time.UnixMilli(a.DeadlineMs); time.Until(deadline) > 0 {
@@ -67,13 +67,13 @@ func (a *activity) sentence() string {
 	if a.Limit != nil && !a.Limit.ResetsAt.IsZero() {
 		until = "" // the cause names it
 	}
-	return fmt.Sprintf("Waiting%s for %s, %d ahead%s: %s.", length, a.route, a.Ahead, until, a.cause())
+	return fmt.Sprintf("Waiting%s, %d ahead: %s; route %s%s.", length, a.Ahead, a.cause(), a.route, until)
 }
 
 func (a *activity) cause() string {
 	switch {
 	case a.Reason == coordinator.ReasonCooldown:
-		return "the provider refused a request, and the route is cooling down"
+		return "cooling down after the provider refused a request"
 	case a.Reason == coordinator.ReasonOutage:
 		return "the shared store is unreachable or has just come back"
 	case a.Limit != nil:

@@ -30,7 +30,7 @@ func TestALongWaitIsNotedOnce(t *testing.T) {
 		time.Sleep(20 * time.Second)
 		s.wantWords(s.camel("explain"), "Waiting 4", "p/m", "0 ahead", "1 request per 1m")
 		s.wantTime(ended(), time.Minute)
-		if stderr, notes := s.said(); len(notes) != 1 || stderr != "camel-coord: "+notes[0]+"\n" {
+		if stderr, notes := s.said(); len(notes) != 1 || stderr != "camel-coord: "+notes[0] {
 			s.Errorf("notes %q, stderr %q", notes, stderr)
 		}
 		s.wantWords(s.camel("explain"), "On,", "has used 1 of 1 request")

@@ -41,9 +41,9 @@ type commandReply struct {
 func (p *plugin) command(ctx context.Context, params commandParams) commandReply {
 	text, err := p.run(ctx, &params)
 	if err != nil {
-		return commandReply{Kind: "error", Text: fmt.Sprintf("%.300s", safetext.Line(err.Error()))}
+		return commandReply{Kind: "error", Text: expandable(fmt.Sprintf("%.300s", safetext.Line(err.Error())))}
 	}
-	reply := commandReply{Kind: "success", Text: text}
+	reply := commandReply{Kind: "success", Text: expandable(text)}
 	if record := recordOfVerb[params.Verb]; record == controlRecord || record == configRecord && !params.Logged {
 		reply.IfUnlogged = consoleLine(fmt.Sprintf("/camel %s could not be saved in the session, so it holds only while the task stays open.", params.Verb))
 	}

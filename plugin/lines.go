@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"sync/atomic"
 
 	"github.com/creachadair/jrpc2"
 )
@@ -23,8 +24,9 @@ var leadingID = regexp.MustCompile(`^\{"jsonrpc":"2\.0",("id":\d{1,16},)`)
 // lines frames messages by newline. It skips one that is too large and puts a
 // call of methodTooLarge in its place, so that only its sender gets an error.
 type lines struct {
-	in  *bufio.Reader
-	out io.Writer
+	in     *bufio.Reader
+	out    io.Writer
+	closed atomic.Bool
 }
 
 func newLines(in io.Reader, out io.Writer) *lines {
@@ -54,12 +56,20 @@ func (l *lines) Recv() ([]byte, error) {
 	}
 }
 
+// Send drops the replies of a child that is exiting. The shim must put those calls
+// to the next child, and would take a reply as leave to go on.
 func (l *lines) Send(message []byte) error {
+	if l.closed.Load() {
+		return io.ErrClosedPipe
+	}
 	_, err := l.out.Write(append(message, '\n'))
 	return err
 }
 
-func (l *lines) Close() error { return nil }
+func (l *lines) Close() error {
+	l.closed.Store(true)
+	return nil
+}
 
 func refuseTooLarge(context.Context, *jrpc2.Request) (any, error) {
 	return nil, fmt.Errorf("camel-coord takes messages of at most %d MiB; nothing was changed", MaxMessageBytes>>20)

@@ -3,6 +3,7 @@ package plugin
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +17,17 @@ const noteAfter = 2 * time.Second
 // note leaves one line on stderr and one in the task's session.
 func (p *plugin) note(task, text string) {
 	p.console.say(text)
-	_ = p.server.Notify(context.Background(), "note", map[string]string{"task": task, "text": safetext.Line(text)})
+	_ = p.server.Notify(context.Background(), "note", map[string]string{"task": task, "text": expandable(safetext.Line(text))})
+}
+
+// expandable lets the web UI show all of a long line. It cuts a card short, and
+// opens only one that holds a newline.
+func expandable(text string) string {
+	const fits = 80
+	if len(text) > fits && !strings.Contains(text, "\n") {
+		return text + "\n"
+	}
+	return text
 }
 
 func quotaSentence(e coordinator.Event) string {

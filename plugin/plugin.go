@@ -14,6 +14,7 @@ import (
 	"io"
 	"log/slog"
 	"math"
+	"sync/atomic"
 
 	"github.com/creachadair/jrpc2"
 	"github.com/creachadair/jrpc2/handler"
@@ -52,6 +53,8 @@ type plugin struct {
 	console *console
 	tasks   *tasks
 	permits permits
+	// triaged is set once the Harness has brought us a failure, which proves that it does.
+	triaged atomic.Bool
 
 	// These are set by start. The shim sends nothing else until that has answered.
 	coord *coordinator.Coordinator

@@ -68,6 +68,7 @@ type triageReply struct {
 // triage returns nil for a failure that stays on the Harness's path. The Harness
 // goes first with ours too, unless its wrong code would make it do harm.
 func (p *plugin) triage(_ context.Context, f failedCall) *triageReply {
+	p.triaged.Store(true)
 	switch d := p.diagnose(&f); {
 	case d.retry.Enabled && len(d.codes) == 0:
 		return &triageReply{HarnessFirst: false} // it would retry what cannot succeed
@@ -212,7 +213,7 @@ func (p *plugin) abandoned(params abandonedParams) {
 
 // unheard handles a failure that the Harness never offered to the shim.
 func (p *plugin) unheard(f failedCall) {
-	if d := p.diagnose(&f); allows(d.retry, d.codes, 1) {
+	if d := p.diagnose(&f); !p.triaged.Load() && allows(d.retry, d.codes, 1) {
 		p.console.sayOnce("This Harness does not pass failed requests to plugins, so retries cannot be taken over. Pacing goes on.")
 	}
 }

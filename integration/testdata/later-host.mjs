@@ -171,7 +171,7 @@ test('a child that keeps dying is given up, and the wait ends', async (t) => {
     assert.equal(agent.sent.length, 1)
     // oxlint-disable-next-line no-underscore-dangle -- Node has no public list of child processes
     const child = process._getActiveHandles().findLast((handle) => handle.spawnargs?.[1] === 'plugin')
-    await new Promise((resolve) => child.on('close', resolve).kill('SIGKILL'))
+    await new Promise((resolve) => child.on('close', resolve).kill(kills % 2 ? 'SIGKILL' : 'SIGTERM'))
   }
   assert.equal(kills, 6)
   assert.equal(await waiting, 'stop')

@@ -64,7 +64,7 @@ export function provideCommand(ctx, child, tasks) {
       const execution = await service()?.execute(agent, `/${COMMAND} ${input}`, [], apiSignal)
       const result = execution?.result ?? (await handler({ agent, rawInput: input, signal: apiSignal }))
       await task.changes
-      if (result.kind === 'error') throw new Error(result.text)
+      if (result.kind === 'error') throw new Error(result.text.trim())
     })
     task.apiCalls = done.catch(() => {})
     await done

@@ -31,8 +31,10 @@ export async function apply(ctx, row) {
   ctx.on('agent/request-error', (error, next) => recover(child, tasks, error, next), { prepend: true })
   ctx.on('session/event', (session, event) => {
     tasks.follow(session, event)
-    const task = event.type === 'turn/end' && event.data.reason?.kind === 'error' && tasks.known(session)
-    if (task) noteUnheard(child, task)
+    const task = event.type === 'turn/end' && tasks.known(session)
+    if (!task) return
+    if (event.data.reason?.kind === 'error') noteUnheard(child, task)
+    task.failed = undefined // a cancelled turn asks nobody about its failure
   })
   ctx.on('session/disposed', (session) => tasks.forget(session))
 }

@@ -9,6 +9,22 @@
  */
 const measured = new WeakMap()
 
+const SAMPLE_LENGTH = 64
+
+/**
+ * The UTF-8 length, from samples if the text is long: counting megabytes takes milliseconds.
+ * @param {string} text
+ * @returns {number}
+ */
+function bytesIn(text) {
+  const samples = Math.min(32, Math.floor(text.length / 1024))
+  if (samples === 0) return Buffer.byteLength(text)
+  const stride = text.length / samples
+  let bytes = 0
+  for (let at = stride / 2; at < text.length; at += stride) bytes += Buffer.byteLength(text.slice(at, at + SAMPLE_LENGTH))
+  return Math.round((bytes * stride) / SAMPLE_LENGTH)
+}
+
 /**
  * @param {Size} size
  * @param {Block[]} blocks
@@ -16,7 +32,7 @@ const measured = new WeakMap()
  */
 function addBlocks(size, blocks) {
   for (const block of blocks) {
-    size.textBytes += Buffer.byteLength(block.text ?? block.arguments ?? '')
+    size.textBytes += bytesIn(block.text ?? block.arguments ?? '')
     if (block.type === 'image') size.images++
     if (block.content) addBlocks(size, block.content)
   }
@@ -30,7 +46,7 @@ function addBlocks(size, blocks) {
 export function promptSize({ system = '', tools = [], messages }) {
   const total = { textBytes: 0, images: 0 }
   try {
-    total.textBytes = Buffer.byteLength(system) + Buffer.byteLength(JSON.stringify(tools))
+    total.textBytes = bytesIn(system) + bytesIn(JSON.stringify(tools))
     for (const message of messages) {
       let size = measured.get(message)
       if (!size) {
