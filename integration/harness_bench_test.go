@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/camel-coord/camel-coord/internal/harnesstest"
+	"github.com/camel-coord/camel-coord/internal/telemetry/otlptest"
 	"github.com/camel-coord/camel-coord/internal/testenv"
 )
 
@@ -38,14 +39,11 @@ func BenchmarkHarnessCall(b *testing.B) {
 	}
 	measure := func(b *testing.B, s *scene, args harnesstest.Row) []time.Duration {
 		const warmUp, count = 50, 350
-		var micros []time.Duration
+		var samples []time.Duration
 		args["count"] = count
 		s.Session = s.web.Session(b, s.ID)
-		s.probe("time", args, &micros)
-		for i := range micros {
-			micros[i] *= time.Microsecond
-		}
-		return slices.Sorted(slices.Values(micros[warmUp:]))
+		s.probe("time", args, &samples)
+		return slices.Sorted(slices.Values(samples[warmUp:]))
 	}
 	const policy = `CAMEL_POLICY={"throttle":{"enabled":true,"maxRequests":1000000},"retry":{"enabled":true}}`
 	bare, redis, embedded, idle := session(b, false), session(b, true, policy), session(b, true, policy, "CAMEL_REDIS_URL="), session(b, true)
@@ -79,7 +77,7 @@ func BenchmarkHarnessCall(b *testing.B) {
 }
 
 // BenchmarkHarnessEndWait times how long a pacing wait outlives what should end it:
-// until the turn has ended, the request has reached the provider, or the processes have gone.
+// until the turn has ended, the request has reached the provider, or the wait's span has ended.
 func BenchmarkHarnessEndWait(b *testing.B) {
 	const count = 10
 	var models []string
@@ -114,15 +112,18 @@ func BenchmarkHarnessEndWait(b *testing.B) {
 	ending("disposal", func(s *scene) time.Time { s.probe("dispose", nil, nil); return sent(s) })
 
 	b.Run("SIGINT", func(b *testing.B) {
-		var samples []time.Duration
+		var ends, exits []time.Duration
 		for range count {
-			process, _ := startWaitingHarness(b, harnesstest.DeepSeek)
+			collector := otlptest.Start(b)
+			process, _ := startWaitingHarness(b, harnesstest.DeepSeek, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
 			start := time.Now()
 			process.Signal(os.Interrupt)
 			process.Wait(b)
-			samples = append(samples, time.Since(start))
+			exits = append(exits, time.Since(start))
+			ends = append(ends, time.Unix(0, int64(collector.Spans()[0].EndTimeUnixNano)).Sub(start))
 		}
-		reportMillis(b, "", samples)
+		reportMillis(b, "", ends)
+		reportMillis(b, "exit-", exits)
 	})
 }
 

@@ -138,6 +138,23 @@ func TestHarnessStartUp(t *testing.T) {
 				t.Errorf("dialled: %v; stderr: %q", dialled.Load(), output.Stderr)
 			}
 		},
+		"it uses the store that install saved, and not the installer": func(t *testing.T) {
+			options, store := options, testenv.Redis(t)
+			options.Home, options.Env = t.TempDir(), []string{"CAMEL_POLICY=auto"}
+			installer := filepath.Join(t.TempDir(), "camel-coord")
+			if err := testenv.Command("cp", testenv.Binary(t), installer).Run(); err != nil {
+				t.Fatal(err)
+			}
+			install := testenv.Command(installer, "install", "--profile", "headless", "--dsh", harnesstest.Command(t), "--redis", store.URL, "--account", "ours")
+			install.Env = harnesstest.Env(options.Home)
+			if output, err := install.CombinedOutput(); err != nil || os.Remove(installer) != nil {
+				t.Fatalf("%v\n%s", err, output)
+			}
+			harnesstest.Headless(t, options, "hello").Succeeds(t, fakeprovider.FinalText)
+			if keys := store.Client(t).Keys(t.Context(), "*ours*").Val(); len(keys) == 0 {
+				t.Error("the account has no keys in that Redis")
+			}
+		},
 		"a bad setting stops the boot": func(t *testing.T) {
 			options := options
 			options.Config = `{"defaults":{"throttle":{"maxRequests":0}}}`

@@ -114,7 +114,7 @@ var retryScenes = scenes{
 
 	"event-cannot-be-logged": func(s *scene) {
 		s.set(quickRetries)
-		s.probe("refuseEvents", harnesstest.Row{"type": "llm/retry"}, nil)
+		s.probe("refuseEvent", harnesstest.Row{"type": "llm/retry"}, nil)
 		s.provider.Enqueue(&fakeprovider.Answer{Status: 429, Body: `{"error":{"message":"Quota exceeded for requests per minute."}}`})
 		s.Prompt("go")
 		s.wantFailure("QUOTA", "per minute")

@@ -31,7 +31,7 @@ func TestHarnessSessionsStaySound(t *testing.T) {
 		s.Completes()
 		s.startRetryWait("20")
 		s.Completes()
-		for _, input := range strings.Split(
+		for input := range strings.SplitSeq(
 			"|status|explain|quotas|events|preset recover|preset bounded|preset adaptive|preset auto|pause|resume|off|reset", "|") {
 			s.Command("/camel " + input)
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"maps"
 	"net"
 	"strings"
 	"sync"
@@ -166,9 +167,7 @@ func (s *shim) camel(input string) string {
 // admit returns the call's id, or zero for one that is left to the Harness.
 func (s *shim) admit(extra object) int {
 	params := object{"task": "task", "provider": "p", "model": "m", "since": time.Now().UnixMilli()}
-	for key, value := range extra {
-		params[key] = value
-	}
+	maps.Copy(params, extra)
 	var reply struct{ Call int }
 	s.call("admit", params, &reply)
 	return reply.Call

@@ -5,7 +5,7 @@
 import assert from 'node:assert/strict'
 import { randomUUID } from 'node:crypto'
 import { test } from 'node:test'
-import { setImmediate } from 'node:timers/promises'
+import { setImmediate, setTimeout } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 
 const shim = await import(pathToFileURL(process.env.SHIM))
@@ -86,6 +86,8 @@ async function boot(t, { snapshots = true, requestError = true, commands = true 
   return { createAgent, turn, run, camel: services.camel }
 }
 
+// oxlint-disable-next-line no-underscore-dangle -- Node has no public list of child processes
+const runningChild = () => process._getActiveHandles().findLast((handle) => handle.spawnargs?.[1] === 'plugin')
 const retries = (agent) => agent.log.filter(({ type }) => type === 'llm/retry').map(({ data }) => data.retry)
 
 test('an unawaited override paces, and is read back after a resume', async (t) => {
@@ -160,6 +162,17 @@ test('a retry whose start cannot be logged is not made', async (t) => {
   assert.equal(agent.sent.length, 1)
 })
 
+test('a task can be cancelled while the child is suspended', async (t) => {
+  const host = await boot(t)
+  const agent = host.createAgent()
+  runningChild().kill('SIGSTOP')
+  const change = host.camel.setTaskConfig(agent, RETRY)
+  const kind = await Promise.race([host.turn(agent, [], AbortSignal.timeout(50)), setTimeout(30_000, 'stuck', { ref: false })])
+  runningChild().kill('SIGCONT')
+  await change
+  assert.deepEqual([kind, agent.sent], ['aborted', []])
+})
+
 test('a child that keeps dying is given up, and the wait ends', async (t) => {
   const host = await boot(t)
   const agent = host.createAgent()
@@ -169,9 +182,7 @@ test('a child that keeps dying is given up, and the wait ends', async (t) => {
   let kills = 0
   for (; !/cannot run/.test(await host.run(agent, '/camel explain')); kills++) {
     assert.equal(agent.sent.length, 1)
-    // oxlint-disable-next-line no-underscore-dangle -- Node has no public list of child processes
-    const child = process._getActiveHandles().findLast((handle) => handle.spawnargs?.[1] === 'plugin')
-    await new Promise((resolve) => child.on('close', resolve).kill(kills % 2 ? 'SIGKILL' : 'SIGTERM'))
+    await new Promise((resolve) => runningChild().on('close', resolve).kill(kills % 2 ? 'SIGKILL' : 'SIGTERM'))
   }
   assert.equal(kills, 6)
   assert.equal(await waiting, 'stop')

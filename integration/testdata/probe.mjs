@@ -26,11 +26,11 @@ export function apply(ctx) {
       return call(agent, route)
     },
 
-    // Makes the session refuse events of one type, as a full disk or a stricter host might.
-    refuseEvents({ session }, { type }) {
+    // Makes the session refuse its next event of one type, as a full disk or a stricter host might.
+    refuseEvent({ session }, { type }) {
       const append = session.append.bind(session)
       session.append = (...args) => {
-        if (args[0] !== type || args[1].kind === 'success' && args[1].text === 'null') return append(...args)
+        if (args[0] !== type) return append(...args)
         session.append = append
         throw new Error('refused by the probe')
       }
@@ -76,16 +76,16 @@ export function apply(ctx) {
       const rest = Math.max(0, promptBytes - system.length - JSON.stringify(tools).length)
       const texts = Array.from({ length: Math.ceil(rest / 4096) }, (_, i) => Buffer.from(`${i} 中文 `.padEnd(4092, 'text ')).toString())
       let messages = texts.map(message)
-      const micros = []
+      const nanos = []
       for (let i = 0; i < count; i++) {
         if (fresh) messages = texts.map(message)
         await setTimeout(2) // real calls find the child asleep
         const start = performance.now()
         await call(agent, { provider: 'bench', model: 'bench', system, tools, messages })
-        micros.push(Math.round((performance.now() - start) * 1000))
+        nanos.push(Math.round((performance.now() - start) * 1e6))
       }
       stop()
-      return micros
+      return nanos
     },
 
     // oxlint-disable-next-line no-underscore-dangle -- Node has no public list of child processes

@@ -66,7 +66,7 @@ async function triage(child, tasks, { agent, provider, failure, signal }) {
   const task = tasks.of(agent.session)
   const failed = { task: task.id, provider, failure, ...(task.failed?.provider === provider ? task.failed : {}) }
   task.failed = undefined
-  await task.settled()
+  await task.settled(signal)
   const reply = await child.call('triage', failed, signal)
   return reply && { failed, ...reply }
 }

@@ -19,7 +19,7 @@ async function admit(child, tasks, options) {
   const agent = tasks.agent(sessionId)
   const task = agent && tasks.of(agent.session)
   if (task && !purpose) noteUnheard(child, task)
-  await task?.settled()
+  await task?.settled(signal)
   const params = { task: sessionId, provider, model, purpose, maxTokens, since: Date.now(), ...promptSize(options) }
   return { task, ...(await child.call('admit', params, signal)) }
 }

@@ -57,11 +57,17 @@ export class Task {
     this.parent = parent
   }
 
-  /** @returns {Promise<void>} */
-  async settled() {
-    await this.parent?.settled()
-    await this.apiCalls
-    await this.changes
+  /**
+   * Waits for the changes asked for so far, an ancestor's included, or for the signal.
+   * @param {AbortSignal} [signal]
+   * @returns {Promise<void>}
+   */
+  async settled(signal) {
+    if (signal?.aborted) return
+    const { promise: aborted, resolve } = Promise.withResolvers()
+    signal?.addEventListener('abort', resolve)
+    await Promise.race([aborted, Promise.all([this.parent?.settled(), this.apiCalls, this.changes])])
+    signal?.removeEventListener('abort', resolve)
   }
 }
 
