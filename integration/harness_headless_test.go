@@ -96,19 +96,20 @@ func TestHarnessWaitsAreTraced(t *testing.T) {
 	harnesstest.Headless(t, harnesstest.Options{
 		ProviderURL: serveOnLoopback(t, provider), Plugin: true, Patch: []harnesstest.Row{noTitles},
 		Env:    []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL},
-		Config: `{"defaults":{"throttle":{"enabled":true,"maxRequests":1,"windowMs":2000},"retry":{"enabled":true,"fallbackDelayMs":3500}}}`,
+		Config: `{"defaults":{"throttle":{"enabled":true,"maxRequests":1,"windowMs":3000},"retry":{"enabled":true,"fallbackDelayMs":4500}}}`,
 	}, "a private prompt").Succeeds(t, fakeprovider.FinalText)
 
-	// Each wait lies between two requests, and takes up most of the time between them.
+	// Each wait fills the time between two requests, but for the Harness's own work.
+	const slack = 2 * time.Second
 	spans, calls := collector.Spans(), provider.Calls()
 	if len(spans) != 2 || len(calls) != 3 {
 		t.Fatalf("%d requests and the spans %v, want a retry and a pacing wait", len(calls), spans)
 	}
 	for i, reason := range []string{"retry", "pacing"} {
-		span := spans[i]
+		span, due := spans[i], []time.Duration{4500 * time.Millisecond, 3 * time.Second}[i]
 		start, end := time.Unix(0, int64(span.StartTimeUnixNano)), time.Unix(0, int64(span.EndTimeUnixNano))
 		if otlptest.Attribute(span.Attributes, "camel.reason") != reason || !strings.HasPrefix(otlptest.Attribute(span.Attributes, "camel.task"), "session-") ||
-			start.Before(calls[i].At) || end.After(calls[i+1].At) || end.Sub(calls[i].At) < 2*time.Second {
+			start.Before(calls[i].At) || end.After(calls[i+1].At) || end.Sub(calls[i].At) < due || end.Sub(start) < due-slack {
 			t.Errorf("the %s wait between %v and %v has the span %v", reason, calls[i].At, calls[i+1].At, span)
 		}
 	}

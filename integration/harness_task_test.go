@@ -41,7 +41,7 @@ func TestHarnessTasks(t *testing.T) {
 var waitScenes = scenes{
 	"cancel-pacing": func(s *scene) {
 		note := s.startPacingWait()
-		wantWords(s.t, note, "Waiting 1h", "/cancel-pacing", "0 ahead", "1 request")
+		wantWords(s.t, note, "until", "/cancel-pacing", "0 ahead", "1 request")
 		s.web.AwaitStderr(s.t, "camel-coord: "+note)
 		wantWords(s.t, s.Command("/camel explain"), "Waiting", "until")
 		s.cancels(1)
