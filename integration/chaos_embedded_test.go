@@ -43,6 +43,7 @@ func TestChaosEmbeddedStoreKilled(t *testing.T) {
 	f.endure(func() {
 		for range shortOrLong(1, 4) {
 			killEmbeddedStore(t, dir)
+			f.excused += 24 // the last save may be a window old: one refusal for each agent
 			f.runFor(shortOrLong(0.0, 2.3))
 		}
 	})

@@ -60,7 +60,7 @@ func (f *fleet) judge(fault func()) {
 	use := float64(tally.Accepted) / float64(windows*f.limits.Requests)
 	t.Logf("%d windows from the fault on: %d accepted, %d refused, %.0f%% of the quota", windows, tally.Accepted, tally.Refused, 100*use)
 	// A second window, or no pacing, would draw a refusal for nearly every agent.
-	if tally.Refused > shortOrLong(f.limits.Requests/2, tally.Accepted/50) {
+	if tally.Refused-f.excused > shortOrLong(f.limits.Requests/2, tally.Accepted/50) {
 		t.Error("want at most 2 refusals per 100")
 	}
 	if longRun && use < 0.7 {

@@ -41,6 +41,8 @@ type fleet struct {
 	// storeEnv is the variable that names the store.
 	storeEnv string
 	workers  []*fleetWorker
+	// excused is how many refusals a fault may cause by making the store forget.
+	excused int
 }
 
 // newFleet returns a fleet with no workers yet, told the provider's request limit.
@@ -105,7 +107,7 @@ func (f *fleet) awaitIdle() {
 
 func (f *fleet) awaitHealth(state string) {
 	f.t.Helper()
-	f.awaitAll("every process's store is "+state, func(s fleetStatus) bool { return string(s.Health.State) == state })
+	f.awaitAll("every process's store is "+state, func(s fleetStatus) bool { return s.Health.State == state })
 }
 
 // awaitProgress waits until each of the workers has had another answer.
