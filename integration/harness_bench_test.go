@@ -52,14 +52,12 @@ func BenchmarkHarnessCall(b *testing.B) {
 		name          string
 		with          *scene
 		bytes, events int
-		fresh         bool
 	}{
 		{name: "nothing-enabled/32KB", with: idle, bytes: 32 << 10},
 		{name: "embedded/32KB", with: embedded, bytes: 32 << 10},
 		{name: "embedded/4MB", with: embedded, bytes: 4 << 20},
 		{name: "redis/32KB", with: redis, bytes: 32 << 10},
 		{name: "redis/4MB", with: redis, bytes: 4 << 20},
-		{name: "redis/4MB-never-seen", with: redis, bytes: 4 << 20, fresh: true},
 		{name: "redis/100-events", with: redis, bytes: 32 << 10, events: 100},
 		{name: "redis/100000-events", with: redis, bytes: 32 << 10, events: 100_000},
 	} {
@@ -67,7 +65,7 @@ func BenchmarkHarnessCall(b *testing.B) {
 			var medians []time.Duration
 			for i, s := range []*scene{bare, c.with} {
 				s.probe("pad", harnesstest.Row{"events": c.events}, nil)
-				samples := measure(b, s, harnesstest.Row{"promptBytes": c.bytes, "fresh": c.fresh})
+				samples := measure(b, s, harnesstest.Row{"promptBytes": c.bytes})
 				reportMillis(b, []string{"without-", "with-"}[i], samples)
 				medians = append(medians, samples[len(samples)/2])
 			}

@@ -66,7 +66,7 @@ export function apply(ctx) {
     },
 
     // Times calls that an innermost hook answers at once, so that only the hooks are measured.
-    async time(agent, { count, promptBytes, fresh }) {
+    async time(agent, { count, promptBytes }) {
       const stop = ctx.on('llm/stream', async function* () {
         yield { type: 'block-start', index: 0, blockType: 'text' }
         yield { type: 'usage', usage: { inputTokens: promptBytes / 4, outputTokens: 1 } }
@@ -75,10 +75,9 @@ export function apply(ctx) {
       const { system, tools } = agent.session.requestHeader()
       const rest = Math.max(0, promptBytes - system.length - JSON.stringify(tools).length)
       const texts = Array.from({ length: Math.ceil(rest / 4096) }, (_, i) => Buffer.from(`${i} 中文 `.padEnd(4092, 'text ')).toString())
-      let messages = texts.map(message)
+      const messages = texts.map(message)
       const nanos = []
       for (let i = 0; i < count; i++) {
-        if (fresh) messages = texts.map(message)
         await setTimeout(2) // real calls find the child asleep
         const start = performance.now()
         await call(agent, { provider: 'bench', model: 'bench', system, tools, messages })

@@ -1,13 +1,7 @@
 // Measures a prompt, so that the child can estimate its tokens without seeing it.
 
-/** @import { Block, Message, ModelCall } from './types.js' */
+/** @import { Block, ModelCall } from './types.js' */
 /** @typedef {{textBytes: number, images: number}} Size */
-
-/**
- * A conversation sends the same frozen messages again at every step.
- * @type {WeakMap<Message, Size>}
- */
-const measured = new WeakMap()
 
 const SAMPLE_LENGTH = 64
 
@@ -17,9 +11,8 @@ const SAMPLE_LENGTH = 64
  * @returns {number}
  */
 function bytesIn(text) {
-  const samples = Math.min(32, Math.floor(text.length / 1024))
-  if (samples === 0) return Buffer.byteLength(text)
-  const stride = text.length / samples
+  if (text.length < 4 * SAMPLE_LENGTH) return Buffer.byteLength(text)
+  const stride = text.length / Math.min(32, Math.ceil(text.length / 4096))
   let bytes = 0
   for (let at = stride / 2; at < text.length; at += stride) bytes += Buffer.byteLength(text.slice(at, at + SAMPLE_LENGTH))
   return Math.round((bytes * stride) / SAMPLE_LENGTH)
@@ -28,7 +21,6 @@ function bytesIn(text) {
 /**
  * @param {Size} size
  * @param {Block[]} blocks
- * @returns {Size}
  */
 function addBlocks(size, blocks) {
   for (const block of blocks) {
@@ -36,7 +28,6 @@ function addBlocks(size, blocks) {
     if (block.type === 'image') size.images++
     if (block.content) addBlocks(size, block.content)
   }
-  return size
 }
 
 /**
@@ -47,15 +38,7 @@ export function promptSize({ system = '', tools = [], messages }) {
   const total = { textBytes: 0, images: 0 }
   try {
     total.textBytes = bytesIn(system) + bytesIn(JSON.stringify(tools))
-    for (const message of messages) {
-      let size = measured.get(message)
-      if (!size) {
-        size = addBlocks({ textBytes: 0, images: 0 }, message.content)
-        if (Object.isFrozen(message)) measured.set(message, size)
-      }
-      total.textBytes += size.textBytes
-      total.images += size.images
-    }
+    for (const message of messages) addBlocks(total, message.content)
   } catch {
     // Reported usage settles the count.
   }
