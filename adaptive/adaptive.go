@@ -2,8 +2,6 @@
 // pure function; the coordinator commits its result by compare-and-set.
 package adaptive
 
-import "time"
-
 // Observation is what one or more responses on a route showed. Times are
 // milliseconds on the store's clock.
 type Observation struct {
@@ -14,8 +12,7 @@ type Observation struct {
 	Successes int
 	// Refused marks one refusal about the request rate.
 	Refused bool
-	// Wait is the delay that the refusal named, if HasWait.
-	Wait    time.Duration
+	// HasWait reports whether the refusal named a delay.
 	HasWait bool
 	// InWindow counts the route's grants in the trailing window, those in flight
 	// included and those known to be refused left out.

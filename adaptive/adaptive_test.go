@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"flag"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -58,7 +57,7 @@ func (l *learner) refuse(at int64, accepted int) string {
 
 // tell reports a refusal that names a wait.
 func (l *learner) tell(at int64, accepted int) string {
-	return l.observe(Observation{Now: at, GrantedAt: at - 1, Refused: true, InWindow: accepted, Wait: time.Second, HasWait: true})
+	return l.observe(Observation{Now: at, GrantedAt: at - 1, Refused: true, InWindow: accepted, HasWait: true})
 }
 
 func (l *learner) want(t *testing.T, limit int) {

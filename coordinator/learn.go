@@ -97,8 +97,8 @@ func (c *Coordinator) observe(rep *report, observed *lua.Observed, storeNow int6
 	}
 	if rep.Class == string(response.OK) {
 		o.Successes = rep.Count
-	} else if o.Refused = true; rep.WaitMs != nil {
-		o.Wait, o.HasWait = fromMs(*rep.WaitMs), true
+	} else {
+		o.Refused, o.HasWait = true, rep.WaitMs != nil
 	}
 	l.stored = observed.Versioned
 	l.lessons = append(l.lessons, lesson{o, rep.permit})
