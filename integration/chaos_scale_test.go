@@ -134,10 +134,11 @@ func TestChaosManyWaiters(t *testing.T) {
 	before := measureFootprint(t, admin)
 
 	// Every other waiter gives up; the rest are let through when the limit is lifted.
-	waiters := shortOrLong(2000, 10_000)
+	const waiters = 10_000
 	impatient, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
 	var inLine, cancelled, granted sync.WaitGroup
+	t.Cleanup(func() { cancelled.Wait(); granted.Wait() })
 	inLine.Add(waiters)
 	began := time.Now()
 	for i := range waiters {
@@ -150,7 +151,7 @@ func TestChaosManyWaiters(t *testing.T) {
 		group.Go(func() {
 			defer waiting()
 			permit, err := c.Acquire(ctx, request)
-			if !errors.Is(err, want) {
+			if !errors.Is(err, want) && !t.Failed() {
 				t.Errorf("waiter %d: %v, want %v", i, err, want)
 			}
 			if err == nil {
@@ -158,19 +159,25 @@ func TestChaosManyWaiters(t *testing.T) {
 			}
 		})
 	}
-	lap := func(group *sync.WaitGroup) time.Duration {
-		group.Wait()
+	lap := func(group *sync.WaitGroup, what string) time.Duration {
+		done := make(chan struct{})
+		go func() { group.Wait(); close(done) }()
+		select {
+		case <-done:
+		case <-time.After(time.Minute):
+			t.Fatalf("gave up waiting until all %s", what)
+		}
 		took := time.Since(began).Round(time.Millisecond)
 		began = time.Now()
 		return took
 	}
-	queued := lap(&inLine)
+	queued := lap(&inLine, "are told to wait")
 	full := measureFootprint(t, admin)
 	began = time.Now()
 	giveUp()
-	left := lap(&cancelled)
+	left := lap(&cancelled, "the impatient have left")
 	fleetMust(t, c.SetLimits(t.Context(), nil))
-	served := lap(&granted)
+	served := lap(&granted, "the rest are served")
 
 	t.Logf("%d queued in %v, half left in %v, half were served in %v, with %d script calls", waiters, queued, left, served, readRedisLoad(t, admin).scripts)
 	t.Logf("before: %+v; in line: %+v; after: %+v", before, full, measureFootprint(t, admin))

@@ -36,7 +36,7 @@ func BenchmarkCommands(b *testing.B) {
 					}
 					return time.Since(started)
 				}
-				var client redis.UniversalClient = embedded.Client(stateDir)
+				client := embedded.Client(stateDir)
 				b.Cleanup(func() { _ = client.Close() })
 				if store == "redis" {
 					server := testenv.Redis(b)

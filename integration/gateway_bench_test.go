@@ -32,8 +32,10 @@ func BenchmarkGatewayFirstByte(b *testing.B) {
 			b.Run(store.name+"/"+size.name, func(b *testing.B) {
 				var direct, through []time.Duration
 				for b.Loop() {
-					direct = append(direct, gatewayFirstByte(b, upstream, body))
-					through = append(through, gatewayFirstByte(b, gateway.url+"/p", body))
+					for range 500 {
+						direct = append(direct, gatewayFirstByte(b, upstream, body))
+						through = append(through, gatewayFirstByte(b, gateway.url+"/p", body))
+					}
 				}
 				median := func(times []time.Duration) float64 {
 					slices.Sort(times)
