@@ -18,6 +18,8 @@ type line struct {
 
 	first, last *waiter
 	length      int
+	// unheard is how many of them have not been told what they wait for.
+	unheard int
 
 	// timer runs until due, the time that the store named at its own time told.
 	timer *time.Timer
@@ -47,6 +49,7 @@ func (l *line) insert(w *waiter) {
 		w.next.previous = w
 	}
 	l.length++
+	l.unheard++
 }
 
 func (l *line) remove(w *waiter) {
@@ -62,6 +65,9 @@ func (l *line) remove(w *waiter) {
 	}
 	w.previous, w.next = nil, nil
 	l.length--
+	if w.outlook.Reason == "" {
+		l.unheard--
+	}
 }
 
 // pacing returns the line's own limit, or nil.
@@ -114,8 +120,10 @@ func (l *line) announce(o outlook) {
 	for position, w := 0, l.first; w != nil && position < maxOffer; position, w = position+1, w.next {
 		l.inform(w, position)
 	}
-	for position, w := l.length-1, l.last; w != nil && w.outlook.Reason == ""; position, w = position-1, w.previous {
-		l.inform(w, position)
+	for position, w := l.length-1, l.last; w != nil && l.unheard > 0; position, w = position-1, w.previous {
+		if w.outlook.Reason == "" {
+			l.inform(w, position)
+		}
 	}
 }
 
@@ -123,6 +131,9 @@ func (l *line) inform(w *waiter, position int) {
 	o := l.outlook
 	if o.Reason == "" {
 		return
+	}
+	if w.outlook.Reason == "" {
+		l.unheard--
 	}
 	o.Ahead += position
 	if o.Limit != nil && o.Limit.Unit == policy.Requests {

@@ -80,7 +80,8 @@ func TestOutageWaitHoldsRequestsButLetsThemBeCancelled(t *testing.T) {
 		}
 		time.AfterFunc(time.Minute, func() { f.setDown(false) })
 		f.acquire(c, req)
-		if at := f.elapsed(); at < time.Minute || at > 62*time.Second {
+		// A second for go-redis to redial, one for the pause, and a probe after each.
+		if at := f.elapsed(); at < time.Minute || at > 63*time.Second {
 			f.Errorf("granted at %v", at)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -95,6 +96,26 @@ func TestEventsAreFoundByTaskAndFollowed(t *testing.T) {
 		later, err := c.Events(f.ctx, coordinator.EventQuery{After: events[1].ID, Max: 2})
 		if err != nil || len(later) != 2 || later[0].WaitMs != 608 {
 			f.Errorf("%+v, %v", later, err)
+		}
+	})
+}
+
+func TestAWaiterDeepInALongLineIsToldThatItWaits(t *testing.T) {
+	simulate(t, func(f *fleet) {
+		c, req := f.processWith(coordinator.Options{Outage: coordinator.OutageWait}), request(policy.Auto())
+		f.setDown(true)
+		var between time.Time
+		for i := range 400 {
+			if i == 300 {
+				between = time.Now().Add(-time.Microsecond)
+			}
+			f.queue(c, req, func(*coordinator.Permit) {})
+		}
+		var told atomic.Bool
+		req.Since, req.OnWait = between, func(coordinator.Wait) { told.Store(true) }
+		f.queue(c, req, func(*coordinator.Permit) {})
+		if !told.Load() {
+			f.Error("the request that kept its place heard nothing")
 		}
 	})
 }
