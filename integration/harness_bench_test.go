@@ -16,8 +16,7 @@ import (
 	"github.com/camel-coord/camel-coord/internal/testenv"
 )
 
-// Run these with: go test ./integration -run '^$' -bench Harness -benchtime 1x
-// Each takes its own samples, since one iteration boots a Harness.
+// These benchmarks take their own samples, since one iteration boots a Harness.
 
 func reportMillis(b *testing.B, name string, samples []time.Duration) {
 	slices.Sort(samples)
