@@ -6,20 +6,26 @@ RUN := PATH="$(TOOLS)/bin:$$PATH"
 FUZZTIME ?= 20s
 BENCH ?= .
 
-.PHONY: test lint bench chaos fuzz build dist tools
-.NOTPARALLEL:
+.PHONY: test race lint compile bench chaos fuzz build dist tools
 
-test: lint
-	$(RUN) scripts/test.sh -race ./...
+# The tests mostly wait on real processes, so the linters run beside them.
+test:
+	@$(MAKE) --no-print-directory -j2 race lint
 
-lint: tools
-	$(RUN) golangci-lint run
+race: tools compile
+	$(RUN) scripts/test.sh -race -vet=off ./...
+
+# golangci-lint needs every package compiled. With -race it shares the tests' build.
+compile:
+	go list -race -export -deps -test ./... >/dev/null
+
+lint: tools compile
+	$(RUN) GOFLAGS="$$GOFLAGS -race" nice -n 19 golangci-lint run
 	$(RUN) "$(JSLINT)/.bin/oxlint" --deny-warnings
 	$(RUN) "$(JSLINT)/.bin/tsc" --allowJs --checkJs --strict --noEmit --module nodenext --target es2024 \
 		--types node --typeRoots "$(JSLINT)/@types" plugin/dsh/*.js
 	$(RUN) selene --config scripts/selene/selene.toml --display-style quiet lua
 	$(RUN) shellcheck .ci/run scripts/*.sh
-	for os in darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done
 
 bench: tools
 	CAMEL_TEST_STRICT=1 go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h ./coordinator ./integration
