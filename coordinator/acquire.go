@@ -60,12 +60,12 @@ func (c *Coordinator) Acquire(ctx context.Context, req Request) (*Permit, error)
 		settings := req.Policy.Adaptive
 		w.learning = &settings
 	}
-	if err := c.enqueue(w, lua.Route{Provider: req.Provider, Model: req.Model}, t); err != nil {
+	watch := c.watchWait(&req, started)
+	if err := c.enqueue(w, watch.route, t); err != nil {
 		return nil, err
 	}
-
-	watch := waitWatch{c: c, req: &req, started: started}
 	err = c.await(ctx, w, &watch)
+	c.regroup.noticed()
 	watch.end(err)
 	if err != nil {
 		return nil, err
@@ -83,14 +83,17 @@ func (c *Coordinator) enqueue(w *waiter, name lua.Route, t terms) error {
 		return fmt.Errorf("%w waiting requests: a process may have %d", ErrOverloaded, maxWaiters)
 	}
 	r := c.routeFor(name)
-	l := r.lines[t]
+	l := r.newest
+	if l == nil || l.terms != t {
+		l = r.lines[t]
+	}
 	if l == nil {
 		if len(r.lines) >= maxLinesPerRoute {
 			return fmt.Errorf("%w members and policies waiting on one route: a process may have %d", ErrOverloaded, maxLinesPerRoute)
 		}
 		c.lastLine++
 		l = &line{id: c.lastLine, route: r, terms: t}
-		r.lines[t] = l
+		r.lines[t], r.newest = l, l
 	}
 	l.insert(w)
 	c.waiting++
@@ -146,6 +149,7 @@ func (c *Coordinator) settle(w *waiter, err error) {
 	w.line.remove(w)
 	c.waiting--
 	w.settled, w.err = true, err
+	c.regroup.asleep.Add(1)
 	w.wake()
 }
 
@@ -165,7 +169,7 @@ func (w *waiter) wake() {
 
 // Backoff waits d before a retry of req, as a traced wait that ctx or Close can end.
 func (c *Coordinator) Backoff(ctx context.Context, req Request, d time.Duration) error {
-	watch := waitWatch{c: c, req: &req, started: time.Now()}
+	watch := c.watchWait(&req, time.Now())
 	watch.update(ctx, Wait{Reason: ReasonRetry, For: d})
 	timer := time.NewTimer(d)
 	defer timer.Stop()

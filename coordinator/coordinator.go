@@ -72,6 +72,7 @@ type Coordinator struct {
 	stop       context.CancelFunc
 	workers    sync.WaitGroup
 	signal     chan struct{}
+	regroup    regroup
 
 	mu      sync.Mutex
 	started bool
@@ -117,6 +118,7 @@ func New(client redis.UniversalClient, opts Options) (*Coordinator, error) {
 		id:       rand.Text()[:13],
 		remote:   newEngine(client, opts.Account, nil),
 		signal:   make(chan struct{}, 1),
+		regroup:  regroup{awake: make(chan struct{}, 1)},
 		routes:   map[lua.Route]*route{},
 		queued:   map[int64]*line{},
 		peers:    peers{},

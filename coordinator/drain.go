@@ -2,7 +2,6 @@ package coordinator
 
 import (
 	"errors"
-	"runtime"
 	"time"
 
 	"github.com/camel-coord/camel-coord/lua"
@@ -154,8 +153,7 @@ func (c *Coordinator) play(r *round) {
 		c.mu.Unlock()
 		c.followUp(r.engine, after)
 		if len(r.offers) > 1 || (len(r.offers) == 1 && len(r.offers[0].waiters) > 1) {
-			// Callers that come straight back can then share the next call.
-			runtime.Gosched()
+			c.regroup.wait()
 		}
 	case errors.Is(err, ErrNewerFormat) || !r.engine.shared():
 		c.abandon(r, err)

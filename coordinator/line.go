@@ -167,5 +167,6 @@ func (c *Coordinator) unqueue(l *line) {
 	}
 	if l.length == 0 && l.route.lines[l.terms] == l {
 		delete(l.route.lines, l.terms)
+		l.route.newest = nil
 	}
 }

@@ -17,7 +17,9 @@ const (
 type route struct {
 	name  lua.Route
 	lines map[terms]*line
-	dirty bool
+	// newest is one of lines, or nil. It spares a busy route from hashing terms.
+	newest *line
+	dirty  bool
 
 	usedAt   time.Time
 	waitedAt time.Time

@@ -18,12 +18,22 @@ const shortestRecordedWait = 500 * time.Millisecond
 // waitWatch makes one wait visible: to its caller, as a span, and in the event stream.
 type waitWatch struct {
 	c       *Coordinator
-	req     *Request
 	started time.Time
+	// Copies, since a pointer to the Request would put every one of them on the heap.
+	route        lua.Route
+	member, task string
+	onWait       func(Wait)
 
 	reason   Reason // the first one; empty until the request has had to wait
 	span     trace.Span
 	recorded bool
+}
+
+func (c *Coordinator) watchWait(req *Request, started time.Time) waitWatch {
+	return waitWatch{
+		c: c, started: started, route: lua.Route{Provider: req.Provider, Model: req.Model},
+		member: req.Member, task: req.Task, onWait: req.OnWait,
+	}
 }
 
 func (w *waitWatch) update(ctx context.Context, wait Wait) {
@@ -47,8 +57,8 @@ func (w *waitWatch) update(ctx context.Context, wait Wait) {
 		}
 		w.record(event)
 	}
-	if w.req.OnWait != nil {
-		w.req.OnWait(wait)
+	if w.onWait != nil {
+		w.onWait(wait)
 	}
 }
 
@@ -59,10 +69,10 @@ func (w *waitWatch) startSpan(ctx context.Context, wait Wait) {
 	}
 	_, w.span = t.tracer.Start(ctx, "camel.wait", trace.WithTimestamp(w.started), trace.WithAttributes(
 		t.account,
-		attribute.String("camel.member", cmp.Or(w.req.Member, w.c.opts.Member)),
-		attribute.String("camel.task", w.req.Task),
-		attribute.String("camel.provider", w.req.Provider),
-		attribute.String("camel.model", w.req.Model),
+		attribute.String("camel.member", cmp.Or(w.member, w.c.opts.Member)),
+		attribute.String("camel.task", w.task),
+		attribute.String("camel.provider", w.route.Provider),
+		attribute.String("camel.model", w.route.Model),
 		attribute.String("camel.reason", string(wait.Reason)),
 		attribute.Int("camel.ahead", wait.Ahead),
 	))
@@ -78,7 +88,7 @@ func (w *waitWatch) end(err error) {
 		w.span.SetAttributes(outcome)
 		w.span.End()
 	}
-	w.c.telemetry.waited(lua.Route{Provider: w.req.Provider, Model: w.req.Model}, waited,
+	w.c.telemetry.waited(w.route, waited,
 		attribute.String("camel.reason", string(w.reason)), outcome)
 	if err != nil && w.recorded {
 		w.record(Event{Kind: EventCancelled, WaitMs: waited.Milliseconds()})
@@ -100,6 +110,6 @@ func (w *waitWatch) outcome(err error) string {
 }
 
 func (w *waitWatch) record(e Event) {
-	e.Member, e.Task, e.Provider, e.Model = w.req.Member, w.req.Task, w.req.Provider, w.req.Model
+	e.Member, e.Task, e.Provider, e.Model = w.member, w.task, w.route.Provider, w.route.Model
 	w.c.Record(e)
 }
