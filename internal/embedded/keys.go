@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,9 +36,9 @@ func (e *engine) export() []key {
 		}
 		// A read fails only if a lone command has just removed the key.
 		if k.read(db) == nil {
-			// Lists and streams are still miniredis's own slices.
+			// Lists, streams and sorted sets are still miniredis's own.
 			e.redis.Lock()
-			k.Members, k.Stream = slices.Clone(k.Members), slices.Clone(k.Stream)
+			k.Members, k.Stream, k.SortedSet = slices.Clone(k.Members), slices.Clone(k.Stream), maps.Clone(k.SortedSet)
 			e.redis.Unlock()
 			keys = append(keys, k)
 		}

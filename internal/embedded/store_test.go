@@ -3,6 +3,7 @@ package embedded
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -228,5 +229,25 @@ func TestExitsWhenItsFolderIsRemovedAndLeavesTheNextOneAlone(t *testing.T) {
 	check(t, open(t, dir).Ping(t.Context()).Err())
 	if _, err := os.Stat(folder(dir).path(snapshotFile)); err == nil {
 		t.Error("the old store saved into the new folder")
+	}
+}
+
+// An export is encoded while scripts go on, so it must share nothing with the live keys.
+func TestAnExportIsUntouchedByLaterWrites(t *testing.T) {
+	e, client := bareEngine(t)
+	write := func(value string) {
+		for _, command := range [][]any{
+			{"RPUSH", "list", value}, {"LSET", "list", 0, value}, {"SADD", "set", value}, {"HSET", "hash", "f", value},
+			{"ZADD", "zset", 1, value}, {"XADD", "stream", "MAXLEN", 1, "*", "k", value},
+		} {
+			check(t, client.Do(t.Context(), command...).Err())
+		}
+	}
+	write("old")
+	keys := e.export()
+	before := fmt.Sprint(keys)
+	write("new")
+	if after := fmt.Sprint(keys); after != before {
+		t.Errorf("exported:\n%s\nit became:\n%s", before, after)
 	}
 }
