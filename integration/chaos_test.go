@@ -239,6 +239,7 @@ func TestChaosEachKeyDeleted(t *testing.T) {
 	}
 	f.awaitHealth("ok")
 	f.awaitProgress(f.workers...)
+	f.await("the declared limits are put back", func() bool { return len(f.route().Limits) == 3 })
 	t.Logf("%d keys deleted in turn: %+v", len(deleted), f.provider.Tally())
 }
 

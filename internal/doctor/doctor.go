@@ -73,7 +73,7 @@ func (r *report) checkConfig(cfg config.Config) {
 	}
 	r.ok("names", fmt.Sprintf("account %s (%s), member %s (%s)", cfg.Account, cfg.Origin[config.KeyAccount], cfg.Member, cfg.Origin[config.KeyMember]))
 	if (policy.Layers{cfg.Defaults}).Enabled() {
-		r.ok("policy", "enabled by default")
+		r.ok("policy", "enabled by the config file or CAMEL_POLICY")
 	} else {
 		r.warn("policy", "the config file and CAMEL_POLICY enable nothing, so the plugin is idle unless its row or a task does",
 			`Type "/camel preset auto" in a task, or set CAMEL_POLICY=auto.`)
