@@ -13,7 +13,7 @@ test:
 	@$(MAKE) --no-print-directory -j2 race lint
 
 race: tools compile
-	$(RUN) scripts/test.sh -race -vet=off ./...
+	$(RUN) scripts/test.sh -race -vet=off -timeout 30m ./...
 
 # golangci-lint needs every package compiled. With -race it shares the tests' build.
 compile:

@@ -237,8 +237,12 @@ func TestAnExportIsUntouchedByLaterWrites(t *testing.T) {
 	e, client := bareEngine(t)
 	write := func(value string) {
 		for _, command := range [][]any{
-			{"RPUSH", "list", value}, {"LSET", "list", 0, value}, {"SADD", "set", value}, {"HSET", "hash", "f", value},
-			{"ZADD", "zset", 1, value}, {"XADD", "stream", "MAXLEN", 1, "*", "k", value},
+			{"RPUSH", "list", value},
+			{"LSET", "list", 0, value},
+			{"SADD", "set", value},
+			{"HSET", "hash", "f", value},
+			{"ZADD", "zset", 1, value},
+			{"XADD", "stream", "MAXLEN", 1, "*", "k", value},
 		} {
 			check(t, client.Do(t.Context(), command...).Err())
 		}
