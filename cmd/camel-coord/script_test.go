@@ -39,7 +39,7 @@ func runScripts(t *testing.T, dir string, vars ...string) {
 			env.Setenv("CAMEL_MEMBER", "ana")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "refused": refused},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "refused": refused, "write": write},
 	})
 }
 
@@ -49,6 +49,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if err == nil || err.Error() != "exit status "+args[0] {
 		ts.Fatalf("got %v, want exit status %s", err, args[0])
 	}
+}
+
+// write FILE TEXT is for files that hold a variable's value, which an archive cannot.
+func write(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(args[1]), 0o600))
 }
 
 // refused PROVIDER MODEL HOST plays a teammate on the preset adaptive who is told to wait ten minutes.
